@@ -1,0 +1,1 @@
+"""The host: node contract, graphs, scheduling, caches and media."""

@@ -1,0 +1,1 @@
+"""What a node declares, and what the host hands it."""

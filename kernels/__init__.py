@@ -1,0 +1,1 @@
+"""Arithmetic on arrays, written once for the CPU and CUDA."""

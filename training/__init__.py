@@ -1,0 +1,1 @@
+"""Generated footage and training loops."""
