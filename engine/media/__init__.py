@@ -1,0 +1,1 @@
+"""Image files, sequences of them, and colour."""

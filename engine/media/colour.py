@@ -1,0 +1,145 @@
+"""Colour spaces, through OpenColorIO. No config is loaded until something needs one."""
+
+import os
+from dataclasses import dataclass
+from difflib import get_close_matches
+from functools import lru_cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.media.depth import Floats, Samples, StoredType, to_float
+
+if TYPE_CHECKING:
+    from OpenImageIO import ColorConfig
+
+_BUILT_IN_CONFIG = "ocio://studio-config-v4.0.0_aces-v2.0_ocio-v2.5"
+
+
+def config_identity() -> str:
+    """Changes when the colour config does. Loads nothing."""
+    location = _config_location()
+    if not os.path.isfile(location):
+        return location
+    status = Path(location).stat()
+    return f"{location} {status.st_size} {status.st_mtime_ns}"
+
+
+def _config_location() -> str:
+    return os.environ.get("OCIO") or _BUILT_IN_CONFIG
+
+
+def has_own_config() -> bool:
+    return _config_location() != _BUILT_IN_CONFIG
+
+
+def config() -> "ColorConfig":
+    return _load_config(_config_location(), config_identity())
+
+
+@lru_cache(maxsize=4)
+def _load_config(location: str, identity: str) -> "ColorConfig":
+    from OpenImageIO import ColorConfig
+
+    loaded = ColorConfig(location)
+    if problem := loaded.geterror():
+        raise CleanplateError(f"cannot load the colour config {location}, from $OCIO: {problem}")
+    return loaded
+
+
+@dataclass(frozen=True)
+class ColourSpace:
+    name: str
+    linear_name: str
+    """The scene-linear space that nodes see its pixels in: itself, if it is linear or data."""
+
+    @property
+    def is_linear(self) -> bool:
+        return self.name == self.linear_name
+
+    @property
+    def linear(self) -> "ColourSpace":
+        return ColourSpace(self.linear_name, self.linear_name)
+
+    def decode(self, stored: Samples, out: Floats | None = None) -> Floats:
+        """Scene-linear values of (h, w, 3) stored samples."""
+        if self.is_linear:
+            return to_float(stored, out)
+        if out is None:
+            out = np.empty(stored.shape, np.float32)
+        table = _decoding_table(self, stored.dtype, config_identity())
+        if table is None:
+            out[...] = convert(to_float(stored), self.name, self.linear_name)
+        else:
+            table.take(stored.view(f"u{stored.itemsize}"), out=out, mode="wrap")
+        return out
+
+    def encode(self, linear: Floats) -> Floats:
+        return convert(linear, self.linear_name, self.name)
+
+
+LINEAR_REC709 = ColourSpace("Linear Rec.709 (sRGB)", "Linear Rec.709 (sRGB)")
+DATA = ColourSpace("data", "data")
+
+
+def find_space(*names: str) -> ColourSpace | None:
+    """The first of these names, aliases or roles that the config knows."""
+    spaces = config()
+    known = spaces.getColorSpaceNames()
+    name = next((found for name in names if (found := spaces.resolve(name)) in known), None)
+    if name is None:
+        return None
+    if spaces.isData(name):
+        return DATA
+    if spaces.isColorSpaceLinear(name):
+        return ColourSpace(name, name)
+    # Keeping the primaries keeps colours in gamut, and lets a table do the decoding.
+    gamut = spaces.get_color_interop_id(name).split("_")[1:2]
+    for candidate in (*(f"lin_{primaries}_scene" for primaries in gamut), "scene_linear"):
+        if (linear := spaces.resolve(candidate)) in known:
+            return ColourSpace(name, linear)
+    raise CleanplateError(f"the colour config {_config_location()} has no scene_linear role")
+
+
+def named_space(name: str) -> ColourSpace:
+    """The space that a user asked for."""
+    if space := find_space(name):
+        return space
+    known = {known.lower(): known for known in config().getColorSpaceNames()}
+    close = [key for key in known if name.lower() in key]
+    close += get_close_matches(name.lower(), known)
+    hint = f"; did you mean '{known[close[0]]}'?" if close else ""
+    raise CleanplateError(f"no colour space '{name}' in the config {_config_location()}{hint}")
+
+
+def convert(rgb: Floats, source: str, target: str) -> Floats:
+    """(h, w, 3) values in another space, unclamped. Data is never converted."""
+    if source == target or DATA.name in (source, target) or not rgb.size:
+        return rgb
+    import OpenImageIO as oiio
+
+    converted = oiio.ImageBufAlgo.colorconvert(
+        oiio.ImageBuf(np.ascontiguousarray(rgb)),
+        source,
+        target,
+        unpremult=False,
+        colorconfig=_config_location(),
+        nthreads=1,
+    )
+    if converted.has_error:
+        raise CleanplateError(f"cannot convert {source} to {target}: {converted.geterror()}")
+    return np.asarray(converted.get_pixels(oiio.FLOAT), np.float32)
+
+
+@lru_cache(maxsize=16)
+def _decoding_table(space: ColourSpace, stored_type: StoredType, identity: str) -> Floats | None:
+    """The linear value of every code, if there are few, and one curve decodes each channel."""
+    if stored_type.itemsize > 2 or stored_type.kind != "u":
+        return None
+    codes = np.arange(256**stored_type.itemsize, dtype=stored_type)
+    mixed = np.dstack([codes, codes[::-1], np.roll(codes, len(codes) // 3)])
+    decoded = convert(to_float(mixed), space.name, space.linear_name)
+    table = decoded[0, :, 0].copy()
+    return table if np.allclose(table[mixed], decoded, rtol=1e-5, atol=1e-6) else None
