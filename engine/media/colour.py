@@ -1,14 +1,13 @@
 """Colour spaces, through OpenColorIO. No config is loaded until something needs one."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
-
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import Floats, Samples, StoredType, to_float
 
@@ -54,6 +53,8 @@ class ColourSpace:
     name: str
     linear_name: str
     """The scene-linear space that nodes see its pixels in: itself, if it is linear or data."""
+    assumed: bool = field(default=False, compare=False)
+    """Neither the file nor the user named it."""
 
     @property
     def is_linear(self) -> bool:
@@ -61,7 +62,7 @@ class ColourSpace:
 
     @property
     def linear(self) -> "ColourSpace":
-        return ColourSpace(self.linear_name, self.linear_name)
+        return replace(self, name=self.linear_name)
 
     def decode(self, stored: Samples, out: Floats | None = None) -> Floats:
         """Scene-linear values of (h, w, 3) stored samples."""
@@ -80,8 +81,31 @@ class ColourSpace:
         return convert(linear, self.linear_name, self.name)
 
 
-LINEAR_REC709 = ColourSpace("Linear Rec.709 (sRGB)", "Linear Rec.709 (sRGB)")
 DATA = ColourSpace("data", "data")
+_LINEAR_REC709 = "Linear Rec.709 (sRGB)"
+
+
+def assumed_linear() -> ColourSpace:
+    """A studio's working space or, as OpenEXR specifies, Rec.709 primaries."""
+    if has_own_config():
+        return assumed_space("scene_linear")
+    return ColourSpace(_LINEAR_REC709, _LINEAR_REC709, assumed=True)
+
+
+def assumed_srgb() -> ColourSpace:
+    return assumed_space("srgb_rec709_scene", "sRGB", "texture_paint", "color_picking")
+
+
+def assumed_log() -> ColourSpace:
+    return assumed_space("compositing_log")
+
+
+def assumed_space(*names: str) -> ColourSpace:
+    if space := find_space(*names):
+        return replace(space, assumed=True)
+    raise CleanplateError(
+        f"the colour config {_config_location()} has no '{names[0]}'; set colour_space"
+    )
 
 
 def find_space(*names: str) -> ColourSpace | None:

@@ -2,10 +2,10 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
-
 from cleanplate.engine.media.depth import Floats, Samples, StoredType, to_float
 from cleanplate.engine.media.stores import Store, reframed
 from cleanplate.engine.values.region import Region
@@ -52,7 +52,7 @@ class Part:
     """How many bits of an integer type the file uses, if not all."""
     strip_rows: int = STRIP_ROWS
 
-    @property
+    @cached_property
     def colour(self) -> tuple[Channel, ...]:
         """RGB or grey, of the unnamed layer if it has them. A lone channel counts as grey."""
         for layer in sorted(dict.fromkeys(channel.layer for channel in self.channels), key=bool):
@@ -68,13 +68,14 @@ class Part:
         layer = self.colour[0].layer if self.colour else ""
         return next((c for c in self.channels if c.is_alpha and c.layer == layer), None)
 
+    @property
+    def picture(self) -> tuple[Channel, ...]:
+        """Colour, then alpha."""
+        return tuple(dict.fromkeys(filter(None, (*self.colour, self.alpha))))
+
     def strips(self, region: Region) -> Iterator[Region]:
         """The data inside `region`, cut where the file's strips end."""
-        inside = region & self.data_window
-        if inside:
-            first = inside.top - (inside.top - self.data_window.top) % self.strip_rows
-            for top in range(first, inside.bottom, self.strip_rows):
-                yield inside & Region(inside.left, top, inside.right, top + self.strip_rows)
+        return (strip & region for strip in strips_over(region, self.data_window, self.strip_rows))
 
     def stored(self, channels: Sequence[Channel], region: Region, keep: bool = True) -> Samples:
         """(h, w, n) samples of channels of one type, zero outside the data window. Shared."""
@@ -104,3 +105,10 @@ def runs(channels: Sequence[Channel]) -> list[list[Channel]]:
 
 def indices(run: Sequence[Channel]) -> range:
     return range(run[0].index, run[-1].index + 1)
+
+
+def strips_over(region: Region, window: Region, rows: int) -> Iterator[Region]:
+    """The whole strips of `window` that `region` touches."""
+    if inside := region & window:
+        for top in range(inside.top - (inside.top - window.top) % rows, inside.bottom, rows):
+            yield Region(window.left, top, window.right, min(top + rows, window.bottom))

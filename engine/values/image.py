@@ -1,20 +1,19 @@
 """A picture: a header that is at hand, and pixels that are read when asked for."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from difflib import get_close_matches
 from functools import cached_property, partial
 
 import numpy as np
-from numpy.typing import DTypeLike
-
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.media.colour import DATA, LINEAR_REC709, ColourSpace
+from cleanplate.engine.media.colour import DATA, ColourSpace, assumed_linear
 from cleanplate.engine.media.depth import Floats, Samples, from_float, to_float
 from cleanplate.engine.media.part import Channel, Part
 from cleanplate.engine.media.patch import Coverage
 from cleanplate.engine.media.stores import ArrayStore
 from cleanplate.engine.values.region import Region
+from numpy.typing import DTypeLike
 
 _DEFAULT_CHANNELS = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
 
@@ -24,11 +23,12 @@ class Image:
     """Immutable. Channels that no node touches keep their stored type and their bits."""
 
     parts: tuple[Part, ...]
-    colour_space: ColourSpace = LINEAR_REC709
+    find_colour_space: Callable[[], ColourSpace] = assumed_linear
+    """Put off until it is needed, since it may load a colour config. A matte never needs it."""
     origin: str = "the image"
     """What to call it in a message: its file, if it has one."""
     format: str = ""
-    """OpenImageIO's name for the format of that file."""
+    """OpenImageIO's name for the format of that file, while its colour tags are still true."""
     straight_alpha: bool = False
     """Whether colour is stored without being multiplied by alpha, as in PNG."""
     has_palette: bool = False
@@ -43,7 +43,7 @@ class Image:
         *,
         data_window: Region | None = None,
         display_window: Region | None = None,
-        colour_space: ColourSpace = LINEAR_REC709,
+        colour_space: ColourSpace | None = None,
     ) -> "Image":
         """Wraps an (h, w) or (h, w, n) array without copying it. Integers stand for 0..1."""
         if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "buif" or not pixels.size:
@@ -61,7 +61,11 @@ class Image:
         store = ArrayStore(pixels, window)
         made = tuple(Channel(name, pixels.dtype, store, i) for i, name in enumerate(names))
         part = Part(window, display_window or window, made)
-        return cls((part,), colour_space, nbytes=pixels.nbytes)
+        return cls((part,), lambda: colour_space or assumed_linear(), nbytes=pixels.nbytes)
+
+    @cached_property
+    def colour_space(self) -> ColourSpace:
+        return self.find_colour_space()
 
     @property
     def data_window(self) -> Region:
@@ -172,11 +176,12 @@ class Image:
         Its colour is as `linear` gives it, premultiplied, unless it is `data`, such as an STMap,
         which is never converted.
         """
+        space = DATA if data else self.colour_space.linear
         bare = Image(
             (replace(self.parts[0], channels=(), bits=None),),
-            DATA if data else self.colour_space.linear,
+            lambda: space,
             self.origin,
-            self.format,
+            self.format if not data and self.colour_space.is_linear else "",
         )
         return bare.with_channels(planes, region, stored_type)
 

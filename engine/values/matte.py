@@ -7,7 +7,6 @@ from functools import reduce
 from operator import or_
 
 import numpy as np
-
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.stores import reframed

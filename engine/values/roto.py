@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
-
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.formats import rings
@@ -25,7 +24,7 @@ def matte_of(image: Image, channel: str | None = None) -> Matte:
         part = located[0][0]
         return _from_layer(image, replace(part, channels=tuple(c for p, c in located if p is part)))
     main = image.parts[0]
-    usual = tuple(dict.fromkeys(filter(None, (*main.colour, main.alpha))))
+    usual = main.picture
     if not usual:
         raise _ambiguous(image, "has no alpha, RGB or grey", image.channels)
     matte = _from_layer(image, replace(main, channels=usual))

@@ -1,0 +1,115 @@
+"""Brings image files into a graph."""
+
+import os
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+from typing import Literal
+
+from cleanplate.engine.contract.context import Context
+from cleanplate.engine.contract.node import Node
+from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.media.colour import ColourSpace, named_space
+from cleanplate.engine.media.proxy import scaled
+from cleanplate.engine.media.reading import read_image
+from cleanplate.engine.media.sequence import FilePattern, nothing_found
+from cleanplate.engine.media.stores import ArrayStore
+from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.region import Region
+from cleanplate.engine.values.types import IMAGE
+from pydantic import field_validator
+
+
+class Reader(Node):
+    """Reads a sequence of image files, or a still that serves every frame."""
+
+    outputs = {"image": IMAGE}  # noqa: RUF012
+
+    path: Path
+    """A file, or a sequence with ####, @@@@, %04d or $F4 for the frame number."""
+    colour_space: str | None = None
+    """The files' colour space in the OpenColorIO config. By default it is detected."""
+    missing: Literal["error", "hold", "black"] = "error"
+    """What a missing frame gives: an error, the last frame before it, or black."""
+    frames: str | None = None
+    """The first and last frame, as in 1001-1048. By default, those on disk."""
+
+    @field_validator("frames", mode="before")
+    @classmethod
+    def _check_frames(cls, value: object) -> str | None:
+        if value is None:
+            return None
+        _frame_range(str(value))
+        return str(value)
+
+    def time_domain(self, inputs: Sequence[range | None]) -> range | None:
+        if self.colour_space:
+            named_space(self.colour_space)
+        pattern = FilePattern.of(self.path)
+        on_disk = self._frames_on_disk(pattern) if pattern else []
+        if not pattern and not os.path.isfile(self.path):
+            raise CleanplateError(nothing_found(self.path))
+        if self.frames:
+            return _frame_range(self.frames)
+        return range(on_disk[0], on_disk[-1] + 1) if on_disk else None
+
+    def files_read(self, frame: int) -> Sequence[Path]:
+        return [self._file(frame)[0]]
+
+    def region_of_definition(self, ctx: Context) -> Region:
+        return self.render(ctx).data_window
+
+    def render(self, ctx: Context) -> Image:
+        path, present = self._file(ctx.frame)
+        if not present and self.missing == "error":
+            outside = self.frames and ctx.frame not in _frame_range(self.frames)
+            cause = f"outside the frames {self.frames}" if outside else "missing"
+            raise CleanplateError(f"{path} is {cause}; set missing to hold or black to go on")
+
+        def announce(space: ColourSpace) -> None:
+            ctx.note(f"assuming {self.path.name} is {space.name}; set colour_space if it is not")
+
+        image = scaled(read_image(path, self.colour_space, ctx.memo, announce), ctx.scale, ctx.memo)
+        return image if present or self.missing == "hold" else _blacked(image)
+
+    def _file(self, frame: int) -> tuple[Path, bool]:
+        """The file that gives this frame's pixels or header, and whether it is the frame's own."""
+        pattern = FilePattern.of(self.path)
+        if not pattern:
+            return self.path, True
+        if self._allows(frame) and (own := pattern.existing(frame)):
+            return own, True
+        if self.missing != "error":
+            on_disk = self._frames_on_disk(pattern)
+            frame = max((earlier for earlier in on_disk if earlier < frame), default=on_disk[0])
+        return pattern.existing(frame) or pattern.path(frame), False
+
+    def _allows(self, frame: int) -> bool:
+        return not self.frames or frame in _frame_range(self.frames)
+
+    def _frames_on_disk(self, pattern: FilePattern) -> list[int]:
+        try:
+            found = pattern.frames()
+        except OSError as error:
+            raise CleanplateError(f"cannot list {pattern.folder}: {error.strerror}") from error
+        if not found:
+            raise CleanplateError(nothing_found(self.path))
+        if allowed := list(filter(self._allows, found)):
+            return allowed
+        raise CleanplateError(f"{self.path} has frames {found[0]}-{found[-1]}, not {self.frames}")
+
+
+def _frame_range(text: str) -> range:
+    if match := re.fullmatch(r"\s*(-?[0-9]+)\s*(?:-\s*(-?[0-9]+)\s*)?", text):
+        if frames := range(int(match[1]), int(match[2] or match[1]) + 1):
+            return frames
+    raise ValueError(f"'{text}' is not a first and last frame, as in 1001-1048")
+
+
+def _blacked(image: Image) -> Image:
+    parts = []
+    for part in image.parts:
+        channels = [replace(c, store=ArrayStore.blank(c.type), index=0) for c in part.channels]
+        parts.append(replace(part, channels=tuple(channels)))
+    return replace(image, parts=tuple(parts))
