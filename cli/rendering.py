@@ -1,0 +1,73 @@
+"""The options that every rendering command shares. Such a command only builds a graph."""
+
+import inspect
+import re
+from collections.abc import Callable
+from functools import wraps
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from cleanplate.cli.progress import show_progress
+
+if TYPE_CHECKING:
+    from cleanplate.api import Graph, Options
+
+
+def _option(description: str, **settings: Any) -> Any:
+    return typer.Option(help=description, rich_help_panel="Rendering", **settings)
+
+
+def _bytes(text: str) -> int:
+    size = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *([KMGT])(?:I?B)?", text.strip().upper())
+    if not size:
+        raise typer.BadParameter(f"'{text}' is not a size with a unit, such as 512M or 4G")
+    return int(float(size[1]) * (1024 << 10 * "KMGT".index(size[2])))
+
+
+def render(
+    graph: "Graph",
+    *,
+    frames: Annotated[
+        str | None, _option("Such as 1001-1048x2,1060.", metavar="RANGE", show_default="all")
+    ] = None,
+    scale: Annotated[float, _option("Render a proxy at this fraction of the size.")] = 1.0,
+    threads: Annotated[int | None, _option("Worker threads.", show_default="one a core")] = None,
+    memory: Annotated[
+        int | None,
+        _option("The memory cache's budget.", parser=_bytes, metavar="SIZE", show_default="768M"),
+    ] = None,
+    cache: Annotated[
+        Path | None,
+        _option("Where analysis is kept.", show_default="$CLEANPLATE_CACHE, else the user's cache"),
+    ] = None,
+    save_graph: Annotated[
+        Path | None, _option("Write the graph to this file, and render nothing.")
+    ] = None,
+) -> None:
+    if save_graph:
+        graph.validate()
+        graph.save(save_graph)
+        return
+    options: Options = {"scale": scale, "threads": threads, "cache": cache}
+    if memory is not None:
+        options["memory"] = memory
+    with show_progress() as options["progress"]:
+        graph.render(frames, **options)
+
+
+def renders(build: Callable[..., "Graph"]) -> Callable[..., None]:
+    """Makes a command, with the options of `render`, of a function that returns a graph."""
+    own = inspect.signature(build).parameters
+    _, *shared = inspect.signature(render).parameters.values()
+
+    @wraps(build)
+    def command(**arguments: Any) -> None:
+        options = {option.name: arguments.pop(option.name) for option in shared}
+        render(build(**arguments), **options)
+
+    command.__signature__ = inspect.Signature([*own.values(), *shared])  # type: ignore[attr-defined]
+    command.__annotations__ = {p.name: p.annotation for p in (*own.values(), *shared)}
+    del command.__wrapped__
+    return command

@@ -1,0 +1,1 @@
+"""The memory cache, the disk cache and their keys."""

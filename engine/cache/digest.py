@@ -1,0 +1,44 @@
+"""Cache keys."""
+
+import hashlib
+import json
+import os
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from pydantic import BaseModel
+from pydantic_core import to_jsonable_python
+
+
+def digest(*parts: object) -> str:
+    text = json.dumps(parts, default=_plain)
+    return hashlib.blake2b(text.encode(), digest_size=16).hexdigest()
+
+
+def model_digest(model: BaseModel, *parts: object) -> str:
+    """Covers the class and every field of a node or a pass."""
+    return digest(type(model).__module__, type(model).__qualname__, dict(model), *parts)
+
+
+def file_stamp(path: Path) -> tuple[str, int, int] | None:
+    """A missing file has a key too: whoever reads it reports it."""
+    try:
+        status = path.stat()
+    except OSError:
+        return None
+    return str(path), status.st_size, status.st_mtime_ns
+
+
+def _plain(value: Any) -> object:
+    if isinstance(value, BaseModel):
+        return model_digest(value)
+    if isinstance(value, np.ndarray | np.generic):
+        return value.dtype.str, value.shape, hashlib.blake2b(value.tobytes()).hexdigest()
+    if isinstance(value, range):
+        return value.start, value.stop, value.step
+    if isinstance(value, set | frozenset):
+        return sorted(map(digest, value))
+    if isinstance(value, Path):
+        return os.fspath(value)
+    return to_jsonable_python(value, fallback=_plain)

@@ -1,0 +1,1 @@
+"""Graphs: declaring, checking, loading and saving them."""

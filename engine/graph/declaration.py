@@ -1,0 +1,41 @@
+"""A graph as it was written: nothing is expanded or checked yet."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from cleanplate.engine.contract.node import Node
+from cleanplate.engine.errors import GraphError
+
+Registry = Mapping[str, type[Node]]
+Place = tuple[str, ...]
+"""The keys that lead to an entry of a graph file."""
+
+
+@dataclass
+class NodeDeclaration:
+    type: type[Node]
+    inputs: dict[str, str | Sequence[str]] = field(default_factory=dict)
+    """Connections, each `node` or `node.output`."""
+    parameters: dict[str, Any] = field(default_factory=dict)
+
+
+@dataclass
+class GraphDeclaration:
+    nodes: dict[str, NodeDeclaration] = field(default_factory=dict)
+    variables: dict[str, str | None] = field(default_factory=dict)
+    folder: Path = field(default_factory=Path.cwd)
+    """What relative paths are relative to."""
+    file: Path | None = None
+    lines: dict[Place, int] = field(default_factory=dict)
+
+    def error(self, place: Place, message: str) -> GraphError:
+        """Names the file, the line and the node, as far as they are known."""
+        if len(place) > 1 and place[0] == "nodes":
+            message = f"{place[1]}: {message}"
+        if self.file is None:
+            return GraphError(message)
+        while place and place not in self.lines:
+            place = place[:-1]
+        return GraphError(f"{self.file}:{self.lines.get(place, 1)}: {message}")

@@ -1,0 +1,47 @@
+"""`${name}` in a graph's text. `$${` is a literal `${`, and any other `$`, as in `$F4`, is text."""
+
+import re
+from collections.abc import Callable, Mapping
+from typing import Any
+
+from cleanplate.engine.errors import GraphError
+from cleanplate.engine.graph.names import unknown
+
+MOST_CHARACTERS = 32_768
+_REFERENCE = re.compile(r"\$(\$*)\{([^{}]*)(\}?)")
+
+
+def expand(value: Any, variables: Mapping[str, str | None]) -> Any:
+    def replace(match: re.Match[str]) -> str:
+        escape, name, closing = match.groups()
+        if escape:
+            return match[0][1:]
+        if not closing:
+            raise GraphError(f"'{match[0]}' has no closing brace; write $${{ for a literal ${{")
+        if name not in variables:
+            raise GraphError(unknown("variable", name, variables))
+        if (text := variables[name]) is None:
+            raise GraphError(f"variable '{name}' is not set; give it with --set {name}=VALUE")
+        nonlocal length
+        length += len(text)
+        if length > MOST_CHARACTERS:
+            raise GraphError(f"variables expand to more than {MOST_CHARACTERS} characters")
+        return text
+
+    length = 0
+    return _map_text(value, lambda text: _REFERENCE.sub(replace, text))
+
+
+def literal(value: Any) -> Any:
+    """Escapes text, so that `expand` gives it back unchanged."""
+    return _map_text(value, lambda text: text.replace("${", "$${"))
+
+
+def _map_text(value: Any, change: Callable[[str], str]) -> Any:
+    if type(value) is str:
+        return change(value)
+    if type(value) in (list, tuple):
+        return type(value)(_map_text(item, change) for item in value)
+    if type(value) is dict:
+        return {key: _map_text(item, change) for key, item in value.items()}
+    return value

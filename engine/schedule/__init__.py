@@ -1,0 +1,1 @@
+"""Evaluating a checked graph: keys, plans and threads."""

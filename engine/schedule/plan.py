@@ -1,0 +1,103 @@
+"""Finds the analysis that some frames depend on, and an order to run it in."""
+
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass
+from graphlib import CycleError, TopologicalSorter
+
+from cleanplate.engine.errors import NodeError
+from cleanplate.engine.schedule.analysis import PassResults, ScanResults
+from cleanplate.engine.schedule.frames import Frames
+from cleanplate.engine.schedule.source import Needed, NotPrepared, Source
+from cleanplate.engine.schedule.workers import Workers
+
+Targets = Mapping[Source, Iterable[int]]
+
+
+@dataclass(frozen=True)
+class Step:
+    """The frames of one persistent pass. A scan's must be run in this order."""
+
+    results: PassResults
+    frames: tuple[int, ...]
+
+    @property
+    def ordered(self) -> bool:
+        return isinstance(self.results, ScanResults)
+
+
+Stage = list[Step]
+"""Steps that do not depend on each other."""
+
+
+def prepare(targets: Targets, workers: Workers, run: Callable[[Stage], None]) -> None:
+    """Calls `run` on each stage of the analysis behind `targets`, upstream first.
+
+    Where a node's needs depend on a pass, that pass is prepared first, for all frames at once.
+    """
+    found: dict[Source, set[int]] = defaultdict(set)
+    feeds: dict[Source, dict[Source, None]] = defaultdict(dict)
+    waiting = {source: set(frames) for source, frames in targets.items()}
+    seen: set[tuple[Source, Frames]] = set()
+    while waiting:
+        source = next(iter(waiting))
+        frames = set(source.with_prerequisites(waiting.pop(source)))
+        frames -= found[source] | source.prepared
+        found[source] |= frames
+        for needs in _needs(source, sorted(frames), workers, run):
+            for connections in needs.values():
+                for upstream, span in connections:
+                    feeds[source][upstream] = None
+                    if (upstream, span) not in seen:
+                        seen.add((upstream, span))
+                        waiting.setdefault(upstream, set()).update(span)
+    for stage in _stages(found, feeds):
+        run(stage)
+    for source, frames in found.items():
+        source.prepared |= frames
+
+
+def _needs(
+    source: Source, frames: list[int], workers: Workers, run: Callable[[Stage], None]
+) -> Iterable[Needed]:
+    def ask(frame: int) -> Needed | NotPrepared:
+        try:
+            return source.needs(frame, planning=True)
+        except NotPrepared as missing:
+            return missing.with_traceback(None)
+
+    # The first round only reads declarations. Later ones may evaluate passes, so they use the pool.
+    answers = [ask(frame) for frame in frames]
+    while frames:
+        missing: dict[Source, set[int]] = defaultdict(set)
+        retry = []
+        for frame, answer in zip(frames, answers, strict=True):
+            if isinstance(answer, NotPrepared):
+                missing[answer.source].add(answer.frame)
+                retry.append(frame)
+            else:
+                yield answer
+        if missing:
+            prepare(missing, workers, run)
+        frames, answers = retry, workers.map(ask, retry)
+
+
+def _stages(
+    found: Mapping[Source, set[int]], feeds: Mapping[Source, Iterable[Source]]
+) -> list[Stage]:
+    try:
+        order = list(TopologicalSorter({s: feeds.get(s, ()) for s in found}).static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        names = " -> ".join(source.label for source in cycle)
+        raise NodeError(cycle[0].node, None, f"its passes need each other: {names}") from None
+    depth: dict[Source, int] = {}
+    stages: dict[int, Stage] = defaultdict(list)
+    for source in order:
+        depth[source] = source.persistent + max(
+            (depth[s] for s in feeds.get(source, ())), default=0
+        )
+        if isinstance(source, PassResults) and source.persistent and found[source]:
+            frames = source.with_prerequisites(found[source])
+            stages[depth[source]].append(Step(source, tuple(frames)))
+    return [stages[level] for level in sorted(stages)]

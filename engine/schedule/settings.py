@@ -1,0 +1,66 @@
+"""How a graph is rendered. Only `scale` changes the pixels."""
+
+import math
+import os
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from pathlib import Path
+from threading import Event
+
+import platformdirs
+
+from cleanplate.engine.errors import GraphError
+
+DEFAULT_MEMORY = 768 << 20
+MOST_THREADS = 1024
+CGROUP = Path("/sys/fs/cgroup")
+
+
+@dataclass(frozen=True)
+class Progress:
+    """`done` of the `total` frames of one stage are finished. A stage starts with `done` at 0."""
+
+    stage: str
+    done: int
+    total: int
+
+
+@dataclass(frozen=True)
+class Settings:
+    threads: int | None = None
+    """By default, one for each core that this process may use."""
+    memory: int = DEFAULT_MEMORY
+    """The memory cache's budget, in bytes."""
+    cache: Path | str | None = None
+    """The disk cache's folder. By default `$CLEANPLATE_CACHE`, else the user's cache folder."""
+    scale: float = 1.0
+    progress: Callable[[Progress], None] | None = None
+    """Called from any thread, one call at a time."""
+    cancel: Event | None = None
+    """Set it from any thread to stop the render, which then raises `Cancelled`."""
+
+    def __post_init__(self) -> None:
+        if self.threads is not None and not 1 <= self.threads <= MOST_THREADS:
+            raise GraphError(f"threads must be from 1 to {MOST_THREADS}, not {self.threads}")
+        if self.memory < 0:
+            raise GraphError(f"memory cannot be negative, but is {self.memory}")
+        if not 0 < self.scale <= 1:
+            raise GraphError(f"scale must be above 0 and at most 1, not {self.scale}")
+
+    @property
+    def cache_folder(self) -> Path:
+        folder = self.cache or os.environ.get("CLEANPLATE_CACHE")
+        return Path(folder or platformdirs.user_cache_dir("cleanplate")).expanduser().absolute()
+
+
+def usable_cores(cgroup: Path = CGROUP) -> int:
+    """`os.cpu_count` alone would count the whole machine from inside a container."""
+    affinity = getattr(os, "sched_getaffinity", None)
+    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        with suppress(OSError, ValueError):
+            quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
+            if quota > 0:
+                cores = min(cores, math.ceil(quota / period))
+    return cores

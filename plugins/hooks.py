@@ -1,0 +1,17 @@
+"""What a plugin implements. It names its module under the entry point group `cleanplate.nodes`."""
+
+from collections.abc import Iterable
+
+import pluggy
+
+from cleanplate.engine.contract.node import Node
+
+PROJECT = "cleanplate"
+
+hookimpl = pluggy.HookimplMarker(PROJECT)
+
+
+@pluggy.HookspecMarker(PROJECT)
+def cleanplate_nodes() -> Iterable[type[Node]]:
+    """The plugin's node types. Graphs know each by its class's name."""
+    return ()
