@@ -1,27 +1,39 @@
 """The public Python API."""
 
+from cleanplate.api.demo import run_demo
 from cleanplate.api.graph import Graph, Options
+from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
 from cleanplate.engine.errors import Cancelled, CleanplateError, GraphError, NodeError
 from cleanplate.engine.graph.keyframes import Keys
+from cleanplate.engine.media.atomic import atomic_path
 from cleanplate.engine.schedule.frames import describe_frames
 from cleanplate.engine.schedule.session import Session
 from cleanplate.engine.schedule.settings import Progress
+from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
+from cleanplate.engine.values.types import IMAGE, MATTE
 from cleanplate.plugins.discovery import node_types
 
 __all__ = [
+    "IMAGE",
+    "MATTE",
     "Cancelled",
     "CleanplateError",
     "Graph",
     "GraphError",
+    "Image",
     "Keys",
     "NodeError",
     "Options",
     "Progress",
     "Region",
     "Session",
+    "atomic_path",
     "describe_frames",
+    "describe_node",
     "node_types",
+    "reference_page",
     "remove_graph",
+    "run_demo",
 ]

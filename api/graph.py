@@ -31,7 +31,7 @@ class Options(TypedDict, total=False):
 
 
 class Graph:
-    """Nodes and their connections. Nothing is checked until it is saved, opened or validated."""
+    """Nodes and their connections. Nothing is checked until it is validated or opened."""
 
     def __init__(self, variables: Mapping[str, str | None] | None = None) -> None:
         self.declaration = GraphDeclaration(variables=dict(variables or {}))
@@ -68,11 +68,8 @@ class Graph:
         return name
 
     def set_variable(self, name: str, value: str) -> None:
-        """Gives a declared variable a value, which is taken as it is."""
-        if name not in self.declaration.variables:
-            message = unknown("variable", name, self.declaration.variables)
-            raise self.declaration.error(("variables",), message)
-        self.declaration.variables[name] = literal(value)
+        """Gives a value, which is taken as it is, to a variable that the graph declares or uses."""
+        self.declaration.set_variable(name, value)
 
     def validate(self) -> None:
         """Raises `GraphError` for the first mistake. Looks at none of the graph's files."""

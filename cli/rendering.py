@@ -47,6 +47,8 @@ def render(
     ] = None,
 ) -> None:
     if save_graph:
+        if frames is not None or scale != 1:
+            raise typer.BadParameter("a graph holds no --frames or --scale; give them to `run`")
         graph.validate()
         graph.save(save_graph)
         return

@@ -40,14 +40,18 @@ class Context(Protocol):
         """The value of an input or of a pass, on a frame that was declared as needed.
 
         Defaults to this frame and the input's region of interest. `index` picks a connection of
-        a repeated input. Values are shared: never change one.
+        a repeated input. A value may cover more than `region`. Values are shared: never change one.
         """
 
     def definition(self, name: str, index: int = 0) -> Region:
-        """An input's region of definition on this frame. Reads no pixels."""
+        """An input's region of definition on this frame, which must be declared as needed."""
 
     def memo(self, tag: Hashable, compute: Callable[[], T]) -> T:
-        """Holds part of this frame's result in the memory cache, for values that load lazily."""
+        """Holds part of this frame's result in the memory cache, for values that load lazily.
+
+        It may be called after the action has returned. `tag` must cover whatever else `compute`
+        depends on, such as `region`.
+        """
 
     def note(self, message: str) -> None:
         """Tells the user something, once per render."""

@@ -71,10 +71,10 @@ class Node(BaseModel, ABC):
     def files_written(self, frame: int) -> Sequence[Path]:
         return ()
 
-    def begin_sequence(self, frames: Sequence[int]) -> None:  # noqa: B027
+    def begin_sequence(self, frames: Sequence[int]) -> None:
         """Called once before a render."""
 
-    def end_sequence(self) -> None:  # noqa: B027
+    def end_sequence(self) -> None:
         """Called once after a render, even a failed one."""
 
     @abstractmethod

@@ -32,7 +32,7 @@ def check(graph: GraphDeclaration) -> list[CheckedNode]:
     """The nodes, each after those that feed it."""
     if len(graph.nodes) > MOST_NODES:
         raise graph.error(("nodes",), f"a graph may have at most {MOST_NODES} nodes")
-    variables = resolve_variables(graph)
+    variables = _resolve_variables(graph)
     nodes = {}
     for name in graph.nodes:
         if not re.fullmatch(r"[^.]+", name):
@@ -42,7 +42,7 @@ def check(graph: GraphDeclaration) -> list[CheckedNode]:
     return [nodes[name] for name in _upstream_first(graph, nodes)]
 
 
-def resolve_variables(graph: GraphDeclaration) -> dict[str, str | None]:
+def _resolve_variables(graph: GraphDeclaration) -> dict[str, str | None]:
     """A variable may use those above it."""
     resolved: dict[str, str | None] = {}
     for name, text in graph.variables.items():

@@ -7,6 +7,8 @@ from typing import Any
 
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.errors import GraphError
+from cleanplate.engine.graph.names import unknown
+from cleanplate.engine.graph.variables import literal, mentioned
 
 Registry = Mapping[str, type[Node]]
 Place = tuple[str, ...]
@@ -29,6 +31,18 @@ class GraphDeclaration:
     """What relative paths are relative to."""
     file: Path | None = None
     lines: dict[Place, int] = field(default_factory=dict)
+
+    def variable_names(self) -> list[str]:
+        """Those that are declared, and those that are only used."""
+        texts = [self.variables, *([node.inputs, node.parameters] for node in self.nodes.values())]
+        return list(dict.fromkeys([*self.variables, *mentioned(texts)]))
+
+    def set_variable(self, name: str, value: str) -> None:
+        if name not in (names := self.variable_names()):
+            raise self.error(("variables",), unknown("variable", name, names))
+        if name not in self.variables:
+            self.variables = {name: None, **self.variables}  # First, so that others may use it.
+        self.variables[name] = literal(value)
 
     def error(self, place: Place, message: str) -> GraphError:
         """Names the file, the line and the node, as far as they are known."""

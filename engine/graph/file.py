@@ -8,8 +8,8 @@ import yaml
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from cleanplate.engine.errors import CleanplateError, GraphError
-from cleanplate.engine.graph.check import resolve_variables
 from cleanplate.engine.graph.declaration import GraphDeclaration, NodeDeclaration, Place, Registry
+from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.graph.parameters import is_path
 from cleanplate.engine.graph.variables import expand, literal
@@ -18,6 +18,8 @@ from cleanplate.engine.media.atomic import atomic_path
 
 VERSION = 1
 SECTIONS = ("version", "variables", "nodes")
+UNSET = "/unset"
+"""A path that starts with an unset variable is saved as an absolute one is: unchanged."""
 
 
 def load_graph(path: Path, registry: Registry) -> GraphDeclaration:
@@ -47,6 +49,8 @@ def load_graph(path: Path, registry: Registry) -> GraphDeclaration:
 
 def save_graph(graph: GraphDeclaration, path: Path) -> None:
     """Relative paths are rewritten, to name the same files from the new file's folder."""
+    if path.suffix.lower() not in (".yaml", ".yml") and os.path.exists(path):
+        raise GraphError(f"refusing to save a graph over {path}, which is not a .yaml file")
     document: dict[str, Any] = {"version": VERSION}
     if graph.variables:
         document["variables"] = graph.variables
@@ -84,14 +88,16 @@ def _entry(graph: GraphDeclaration, name: str, folder: Path) -> Any:
     node = graph.nodes[name]
     entry: dict[str, Any] = {"type": node.type.__name__}
     if inputs := {port: given for port, given in node.inputs.items() if given}:
-        entry["inputs"] = inputs
+        entry["inputs"] = to_jsonable_python(inputs)
     for parameter, value in node.parameters.items():
-        moved = is_path(node.type, parameter)
-        entry[parameter] = _relative(graph, value, folder) if moved else value
-    try:
-        return to_jsonable_python(entry)
-    except PydanticSerializationError as error:
-        raise graph.error(("nodes", name), f"cannot be saved: {error}") from None
+        moved = _relative(graph, value, folder) if is_path(node.type, parameter) else value
+        try:
+            entry[parameter] = to_jsonable_python(moved)
+        except PydanticSerializationError as error:
+            raise graph.error(("nodes", name), f"{parameter} cannot be saved: {error}") from None
+        if isinstance(value, Keys):
+            entry[parameter]["keys"] = {int(f): v for f, v in entry[parameter]["keys"].items()}
+    return entry
 
 
 def _relative(graph: GraphDeclaration, value: Any, folder: Path) -> Any:
@@ -100,7 +106,10 @@ def _relative(graph: GraphDeclaration, value: Any, folder: Path) -> Any:
     if not isinstance(value, str | Path):
         return value
     text = value if isinstance(value, str) else literal(value.as_posix())
-    if os.path.isabs(os.path.expanduser(expand(text, resolve_variables(graph)))):
+    variables = dict.fromkeys(graph.variable_names(), UNSET)
+    for name, declared in graph.variables.items():
+        variables[name] = UNSET if declared is None else expand(declared, variables)
+    if os.path.isabs(os.path.expanduser(expand(text, variables))):
         return text
     way_back = Path(os.path.relpath(graph.folder.resolve(), folder.resolve()))
     return f"{literal(way_back.as_posix())}/{text}" if way_back.parts else text

@@ -1,16 +1,20 @@
 """Messages about names that are not known."""
 
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 MOST_LISTED = 12
 
 
-def unknown(kind: str, name: object, known: Iterable[str]) -> str:
+def nearest(name: str, known: Iterable[str]) -> str | None:
     choices = {choice.lower(): choice for choice in known}
+    return next((choices[match] for match in get_close_matches(name.lower(), choices)), None)
+
+
+def unknown(kind: str, name: str, known: Collection[str]) -> str:
     message = f"unknown {kind} '{name}'"
-    if nearest := get_close_matches(str(name).lower(), choices, n=1):
-        return f"{message}; did you mean '{choices[nearest[0]]}'?"
-    if 0 < len(choices) <= MOST_LISTED:
-        return f"{message}; the choices are {', '.join(choices.values())}"
+    if near := nearest(name, known):
+        return f"{message}; did you mean '{near}'?"
+    if 0 < len(known) <= MOST_LISTED:
+        return f"{message}; the choices are {', '.join(known)}"
     return message

@@ -1,6 +1,7 @@
 """Turns a node's declared parameters into the node, on any frame."""
 
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
@@ -14,6 +15,9 @@ from cleanplate.engine.graph.declaration import GraphDeclaration
 from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.graph.variables import expand
+
+_ESCAPED = re.compile(r"[\0-\x1f\x85\u2028\u2029]")
+"""What the backslashes of a Windows path become in double quotes."""
 
 
 @dataclass(frozen=True)
@@ -109,7 +113,7 @@ def _absolute(value: Any, folder: Path) -> Any:
     if isinstance(value, list | tuple):
         return [_absolute(item, folder) for item in value]
     if isinstance(value, str):
-        if not value or not value.replace("\N{NO-BREAK SPACE}", " ").isprintable():
+        if not value or _ESCAPED.search(value):
             raise GraphError(f"{value!r} is not a path; put Windows paths in single quotes")
         if os.name != "nt" and PureWindowsPath(value).drive and not value.startswith("/"):
             raise GraphError(f"'{value}' is a Windows path, which this machine cannot reach")

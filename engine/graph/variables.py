@@ -5,10 +5,10 @@ from collections.abc import Callable, Mapping
 from typing import Any
 
 from cleanplate.engine.errors import GraphError
-from cleanplate.engine.graph.names import unknown
+from cleanplate.engine.graph.names import nearest
 
 MOST_CHARACTERS = 32_768
-_REFERENCE = re.compile(r"\$(\$*)\{([^{}]*)(\}?)")
+_REFERENCE = re.compile(r"(?<!\$)\$(\$*)\{([^{}$]*)(\}?)")
 
 
 def expand(value: Any, variables: Mapping[str, str | None]) -> Any:
@@ -18,9 +18,9 @@ def expand(value: Any, variables: Mapping[str, str | None]) -> Any:
             return match[0][1:]
         if not closing:
             raise GraphError(f"'{match[0]}' has no closing brace; write $${{ for a literal ${{")
-        if name not in variables:
-            raise GraphError(unknown("variable", name, variables))
-        if (text := variables[name]) is None:
+        if (text := variables.get(name)) is None:
+            if name not in variables and (near := nearest(name, variables)):
+                raise GraphError(f"variable '{name}' is not set; did you mean '{near}'?")
             raise GraphError(f"variable '{name}' is not set; give it with --set {name}=VALUE")
         nonlocal length
         length += len(text)
@@ -30,6 +30,18 @@ def expand(value: Any, variables: Mapping[str, str | None]) -> Any:
 
     length = 0
     return _map_text(value, lambda text: _REFERENCE.sub(replace, text))
+
+
+def mentioned(value: Any) -> list[str]:
+    """The variables that `expand` would look up."""
+
+    def record(text: str) -> str:
+        names.extend(name for escape, name, _ in _REFERENCE.findall(text) if not escape)
+        return text
+
+    names: list[str] = []
+    _map_text(value, record)
+    return names
 
 
 def literal(value: Any) -> Any:

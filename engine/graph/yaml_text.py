@@ -19,6 +19,12 @@ DEEPEST = 32
 _NULLS = ("", "~", "null", "Null", "NULL")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w*$")
 _CUT_OFF_PATH = re.compile(r"\s*#\S.*\.[A-Za-z]\w*\s*$")
+_HINTS = {
+    "'\\t'": "indent with spaces, not tabs",
+    "escape": "put Windows paths in single quotes",
+    "cannot start any token": "put the value in quotes",
+    "but got '{'": "inside braces or brackets, put a value with ${...} in quotes",
+}
 
 
 def read_yaml(graph: GraphDeclaration, data: bytes) -> Any:
@@ -30,10 +36,7 @@ def read_yaml(graph: GraphDeclaration, data: bytes) -> Any:
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = ", ".join(filter(None, (error.context, error.problem)))
-        if "'\\t'" in problem:
-            problem = "YAML does not allow a tab here; use spaces"
-        elif "double-quoted" in problem and "escape" in problem:
-            problem += "; put Windows paths in single quotes"
+        problem += next((f"; {hint}" for sign, hint in _HINTS.items() if sign in problem), "")
         raise GraphError(f"{graph.file}:{line}: {problem}") from None
     except yaml.YAMLError:
         raise graph.error((), "not a YAML text file; save it as UTF-8") from None
@@ -47,6 +50,13 @@ class _Loader(yaml.BaseLoader):
             problem = f"values may be nested at most {DEEPEST} deep"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
         super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+
+    def scan_to_next_token(self) -> None:
+        # YAML allows tabs between the tokens of a line, and PyYAML forgets to.
+        super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):
+            self.forward()
+            super().scan_to_next_token()  # type: ignore[no-untyped-call]
 
 
 class _Builder:

@@ -1,7 +1,6 @@
 """The host's side of `Context`."""
 
 from collections.abc import Callable, Hashable, Mapping
-from functools import cached_property
 from typing import Any, TypeVar
 
 from cleanplate.engine.errors import CleanplateError
@@ -35,7 +34,7 @@ class OpenContext:
         self._region = region
         self._planning = planning
 
-    @cached_property
+    @property
     def region(self) -> Region:
         # A pass sees nothing of its node, so its region is that of the main input.
         return self._region() if self._region else self.definition(next(iter(self._site.inputs)))

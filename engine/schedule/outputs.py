@@ -77,7 +77,8 @@ class Output(Connection):
             if same and same.type.name in self.type.accepts:
                 return self.type.accepts[same.type.name](same.value(frame, tile))
             ctx = self._context(frame, tile)
-            if self._tiled:
+            # By default a whole frame needs whole inputs, and no header is read to learn that.
+            if self._tiled or type(node).regions_of_interest is not Node.regions_of_interest:
                 ctx.interest = node.regions_of_interest(ctx)
             if self.site.lock is None:
                 return node.render(ctx)

@@ -6,7 +6,7 @@ from threading import Lock
 from typing import Any, Self
 
 from cleanplate.engine.contract.ports import PortType
-from cleanplate.engine.errors import GraphError
+from cleanplate.engine.errors import GraphError, NodeError
 from cleanplate.engine.graph.check import CheckedNode, Port, check, find_port
 from cleanplate.engine.graph.declaration import GraphDeclaration
 from cleanplate.engine.graph.names import unknown
@@ -36,7 +36,10 @@ class Session:
         self._outputs: dict[Port, Output] = {}
         self._converted: dict[tuple[Port, str], Converted] = {}
         for node in check(graph):
-            self._add(node)
+            try:
+                self._add(node)
+            except NodeError as error:
+                raise graph.error(("nodes", node.name), error.cause) from error
         self._workers = Workers(self._workspace)
 
     def __enter__(self) -> Self:

@@ -10,7 +10,7 @@ from cleanplate.engine.contract.node import Node, ThreadSafety
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.graph.parameters import Parameters
-from cleanplate.engine.schedule.frames import clip
+from cleanplate.engine.schedule.frames import MOST_FRAMES, clip
 from cleanplate.engine.schedule.source import Connection, Needed, Source
 from cleanplate.engine.schedule.workspace import blame
 
@@ -35,6 +35,11 @@ class Site:
             self.domain = self.node.time_domain([connection.domain for connection in connections])
             if self.domain is not None and not self.domain:
                 raise CleanplateError("it has no frames")
+            if self.domain and self.domain[MOST_FRAMES:]:
+                raise CleanplateError(
+                    f"its frames run from {self.domain[0]} to {self.domain[-1]}, "
+                    f"and a shot may have at most {MOST_FRAMES}"
+                )
         self.animated = bool(parameters.animated)
         self.constant = (
             self.domain is None and not self.animated and all(c.constant for c in connections)

@@ -41,9 +41,10 @@ class Workers:
                 running.append(self._executor.submit(drain))
             wait(running, return_when=FIRST_EXCEPTION)
         finally:
-            self._workspace.stopping.set()
-            wait(running)
-            self._workspace.stopping.clear()
+            if not all(future.done() for future in running):
+                self._workspace.stopping.set()
+                wait(running)
+                self._workspace.stopping.clear()
         if errors:
             raise errors[min(errors, key=lambda at: (isinstance(errors[at], Cancelled), at))]
         return [results[index] for index in range(len(items))]

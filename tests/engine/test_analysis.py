@@ -23,8 +23,7 @@ from support.toys import (
 )
 
 
-@pytest.fixture(autouse=True)
-def forget_calls():
+def setup_function():
     CALLS.clear()
 
 

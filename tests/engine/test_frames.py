@@ -1,0 +1,68 @@
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from cleanplate.api import GraphError, describe_frames
+from cleanplate.engine.schedule.frames import clip, parse_frames
+from cleanplate.engine.schedule.settings import Settings, usable_cores
+
+numbers = st.integers(-30, 30)
+ranges = st.builds(range, numbers, numbers, st.integers(-6, 6).filter(bool))
+
+
+@settings(max_examples=400)
+@given(ranges | st.lists(numbers), ranges)
+def test_clipping_is_intersection(frames, allowed):
+    clipped = clip(frames, allowed)
+    assert set(clipped) == set(frames) & set(allowed)
+    assert not isinstance(clipped, range) or clipped.step > 0
+
+
+@given(st.sets(numbers, min_size=1))
+def test_described_frames_parse_back(frames):
+    assert parse_frames(describe_frames(frames)) == sorted(frames)
+
+
+@pytest.mark.parametrize(
+    ("text", "frames"),
+    [
+        ("1001-1006x2", [1001, 1003, 1005]),
+        ("0098 - 0100, 7", [7, 98, 99, 100]),
+        ("-3--1", [-3, -2, -1]),
+        ("6-1x2", [2, 4, 6]),
+        ("1-7:3", [1, 4, 7]),
+    ],
+)
+def test_frame_ranges(text, frames):
+    assert parse_frames(text) == frames
+
+
+@pytest.mark.parametrize("text", ["", "1-", "1 2", "1-5x0", "1.5", "a", "1-999999999999"])
+def test_bad_frame_ranges_are_refused(text):
+    with pytest.raises(GraphError):
+        parse_frames(text)
+
+
+@pytest.mark.parametrize(
+    ("files", "limited"),
+    [
+        ({"cpu.max": "50000 100000\n"}, True),
+        ({"cpu.max": "max 100000\n"}, False),
+        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
+        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
+    ],
+)
+def test_threads_follow_a_containers_limit(tmp_path, files, limited):
+    unlimited = usable_cores(tmp_path)
+    (tmp_path / "cpu").mkdir()
+    for name, text in files.items():
+        (tmp_path / name).write_text(text)
+    assert usable_cores(tmp_path) == (1 if limited else unlimited)
+
+
+@pytest.mark.parametrize(
+    "options", [{"threads": 0}, {"memory": -1}, {"scale": 0}, {"scale": float("nan")}]
+)
+def test_bad_settings_are_refused(options):
+    with pytest.raises(GraphError, match=next(iter(options))):
+        Settings(**options)
