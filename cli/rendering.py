@@ -60,9 +60,13 @@ def render(
 
 
 def renders(build: Callable[..., "Graph"]) -> Callable[..., None]:
-    """Makes a command, with the options of `render`, of a function that returns a graph."""
+    """Makes a command, with the options of `render`, of a function that returns a graph.
+
+    An option of the function's own replaces the shared one of that name.
+    """
     own = inspect.signature(build).parameters
-    _, *shared = inspect.signature(render).parameters.values()
+    _, *offered = inspect.signature(render).parameters.values()
+    shared = [option for option in offered if option.name not in own]
 
     @wraps(build)
     def command(**arguments: Any) -> None:
