@@ -1,0 +1,1 @@
+"""One kernel source, compiled for the CPU or for CUDA."""
