@@ -4,6 +4,8 @@ import math
 from functools import reduce
 from operator import or_
 
+from pydantic import Field
+
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.ports import Input, PortType
@@ -12,7 +14,6 @@ from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.roto import matte_of
 from cleanplate.engine.values.types import IMAGE, MATTE
-from pydantic import Field
 
 # An image arrives whole, so that `channel` can still choose from it.
 _MATTE_OR_IMAGE = PortType(
@@ -24,10 +25,8 @@ _MATTE_OR_IMAGE = PortType(
 class Matte(Node):
     """Takes a matte from each input, joins them, then inverts and grows the result."""
 
-    inputs = {  # noqa: RUF012
-        "mattes": Input(_MATTE_OR_IMAGE, "Mattes, or images that hold one.", repeated=True)
-    }
-    outputs = {"matte": MATTE}  # noqa: RUF012
+    inputs = {"mattes": Input(_MATTE_OR_IMAGE, "Mattes, or images that hold one.", repeated=True)}
+    outputs = {"matte": MATTE}
 
     channel: str | None = None
     """The channel or layer that holds the matte. By default alpha, or else the colour."""

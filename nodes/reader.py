@@ -7,6 +7,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
+from pydantic import field_validator
+
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.errors import CleanplateError
@@ -18,13 +20,12 @@ from cleanplate.engine.media.stores import ArrayStore
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import IMAGE
-from pydantic import field_validator
 
 
 class Reader(Node):
     """Reads a sequence of image files, or a still that serves every frame."""
 
-    outputs = {"image": IMAGE}  # noqa: RUF012
+    outputs = {"image": IMAGE}
 
     path: Path
     """A file, or a sequence with ####, @@@@, %04d or $F4 for the frame number."""
@@ -101,9 +102,9 @@ class Reader(Node):
 
 
 def _frame_range(text: str) -> range:
-    if match := re.fullmatch(r"\s*(-?[0-9]+)\s*(?:-\s*(-?[0-9]+)\s*)?", text):
-        if frames := range(int(match[1]), int(match[2] or match[1]) + 1):
-            return frames
+    match = re.fullmatch(r"\s*(-?[0-9]+)\s*(?:-\s*(-?[0-9]+)\s*)?", text)
+    if match and (frames := range(int(match[1]), int(match[2] or match[1]) + 1)):
+        return frames
     raise ValueError(f"'{text}' is not a first and last frame, as in 1001-1048")
 
 

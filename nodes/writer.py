@@ -18,7 +18,7 @@ from cleanplate.engine.values.types import IMAGE
 class Writer(Node):
     """Writes EXR, DPX, TIFF, PNG or JPEG files, as much like the source as the format allows."""
 
-    inputs = {"source": Input(IMAGE, "What to write.")}  # noqa: RUF012
+    inputs = {"source": Input(IMAGE, "What to write.")}
 
     path: Path
     """A file, or a sequence with ####, @@@@, %04d or $F4. Its extension picks the format."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import Floats, Samples, StoredType, to_float
 
@@ -62,7 +63,7 @@ class ColourSpace:
 
     @property
     def linear(self) -> "ColourSpace":
-        return replace(self, name=self.linear_name)
+        return self if self.is_linear else ColourSpace(self.linear_name, self.linear_name)
 
     def decode(self, stored: Samples, out: Floats | None = None) -> Floats:
         """Scene-linear values of (h, w, 3) stored samples."""

@@ -4,9 +4,10 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+
 from cleanplate.engine.media import colour
 from cleanplate.engine.media.colour import DATA, ColourSpace
-from cleanplate.engine.media.formats import DPX, EXR, Format
+from cleanplate.engine.media.formats import DPX, EXR, Format, erase_attributes
 
 if TYPE_CHECKING:
     from OpenImageIO import ImageSpec
@@ -59,7 +60,7 @@ def _linear_with(primaries: tuple[float, ...]) -> ColourSpace:
 
 def retag(header: "ImageSpec", space: ColourSpace, file_format: Format) -> None:
     """Replaces what the header says about colour. A guess is not written down as a fact."""
-    header.erase_attribute(_TAGS)
+    erase_attributes(header, _TAGS)
     if space == DATA:
         if file_format is EXR:
             header.attribute("colorInteropID", "data")

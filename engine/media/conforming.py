@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media import colour
 from cleanplate.engine.media.colour import DATA, ColourSpace
@@ -23,6 +24,9 @@ from cleanplate.engine.media.stores import ArrayStore
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
+_PROFILED = {PNG.name, JPEG.name, TIFF.name}
+"""Formats that state their colour space alike, in an ICC profile."""
+
 
 def with_selection(image: Image, names: Sequence[str]) -> Image:
     """Only these channels and layers, in the parts that have them."""
@@ -39,35 +43,33 @@ def conformed(
     main = image.parts[0]
     if target is not EXR and target.name != image.format:
         main = _on_display_window(main)
-    picture = main.picture
     stored_type, bits = _storage(image, target, depth)
-    if len(main.colour) and not main.colour[0].is_alpha:
-        space = space or _default_space(image, target, stored_type)
-    else:
-        space = None
-    if space and space == image.colour_space:
-        space = None
+    has_colour = bool(main.colour) and not main.colour[0].is_alpha
+    space = (space or _default_space(image, target, stored_type)) if has_colour else None
+    converts = space is not None and image.colour_space not in (space, DATA)
     straight = target is PNG or (target is TIFF and image.straight_alpha)
-    has_both = main.alpha is not None and len(picture) > 1
-    realpha = has_both and straight != image.straight_alpha and image.colour_space != DATA
+    remultiplies = straight != image.straight_alpha and has_colour and main.alpha is not None
+    # Only EXR has a type for each channel.
+    keeps_types = target is EXR and image.format == EXR.name and not depth
+    retypes = not keeps_types and any(
+        (c.type, main.bits) != (stored_type, bits) for c in main.picture
+    )
 
-    changed: dict[Channel, Channel] = {}
-    retyped = depth or target is not EXR or any(c.type.kind != "f" for c in picture)
-    converts = retyped and any((c.type, main.bits) != (stored_type, bits) for c in picture)
-    if space or realpha or converts:
-        store = _ConvertedStore(image, main, stored_type, bits, space, straight)
-        for index, channel in enumerate(picture):
-            changed[channel] = Channel(channel.name, stored_type, store, index)
-    # Formats without channel names know them by their order.
-    order = main.channels if target is EXR else tuple(dict.fromkeys(picture + main.channels))
-    main = replace(main, channels=tuple(changed.get(c, c) for c in order), bits=bits)
-    if space is None and target.name != image.format and picture:
-        tags_carry_over = image.format in _PROFILED and target.name in _PROFILED
-        space = None if tags_carry_over else image.colour_space
+    channels = {channel: channel for channel in main.channels}
+    if target is not EXR:  # Other formats know their channels by their order.
+        channels = {channel: channel for channel in main.picture} | channels
+    if converts or remultiplies or retypes:
+        alpha = straight if remultiplies and image.colour_space != DATA else None
+        store = _ConvertedStore(image, main, stored_type, bits, space if converts else None, alpha)
+        for index, channel in enumerate(main.picture):
+            channels[channel] = Channel(channel.name, stored_type, store, index)
+    main = replace(main, channels=tuple(channels.values()), bits=bits)
+
+    tags_hold = target.name == image.format or {target.name, image.format} <= _PROFILED
+    if not converts:
+        stated = space if space and space == image.colour_space else None
+        space = None if tags_hold else stated or image.colour_space
     return replace(image, parts=(main, *image.parts[1:]), straight_alpha=straight), space
-
-
-_PROFILED = (PNG.name, JPEG.name, TIFF.name)
 
 
 def _check_channels(image: Image, target: Format) -> None:
@@ -76,7 +78,7 @@ def _check_channels(image: Image, target: Format) -> None:
         return
     held = main.colour if target is JPEG else main.picture
     lost = [name for name in image.channels if image.locate(name)[1] not in held]
-    if target.name == image.format:
+    if target.name == image.format:  # What the file came with fits again; what was added does not.
         lost = [name for name in lost if isinstance(image.locate(name)[1].store, ArrayStore)]
     if lost:
         raise CleanplateError(
@@ -91,7 +93,9 @@ def _storage(image: Image, target: Format, depth: str | None) -> tuple[StoredTyp
         return storage_of(depth)
     widest = max((c.type for c in main.picture or main.channels), key=lambda t: t.itemsize)
     own = depth_of(widest, main.bits)
-    if own in target.depths or (target is TIFF and image.format == TIFF.name):
+    # Few programs read float DPX.
+    rare = target is DPX and own == "float" and image.format != DPX.name
+    if (own in target.depths and not rare) or (target is TIFF and image.format == TIFF.name):
         return storage_of(own)
     if target is EXR:
         # Half has 11 bits of precision.
@@ -106,11 +110,11 @@ def _storage(image: Image, target: Format, depth: str | None) -> tuple[StoredTyp
 def _default_space(image: Image, target: Format, stored_type: StoredType) -> ColourSpace | None:
     """What a program that opens such a file will take it to be, where that matters."""
     if target is EXR and image.format != EXR.name and not image.colour_space.is_linear:
-        return replace(image.colour_space.linear, assumed=False)
-    if image.parts[0].colour[0].type.kind == "f" and stored_type.kind != "f":
-        if image.colour_space.is_linear and image.colour_space != DATA:
-            deep_dpx = target is DPX and stored_type != np.uint8
-            return colour.assumed_log() if deep_dpx else colour.assumed_srgb()
+        return image.colour_space.linear
+    loses_range = image.parts[0].colour[0].type.kind == "f" and stored_type.kind != "f"
+    if loses_range and image.colour_space.is_linear and image.colour_space != DATA:
+        deep_dpx = target is DPX and stored_type != np.uint8
+        return colour.assumed_log() if deep_dpx else colour.assumed_srgb()
     return None
 
 
@@ -141,23 +145,21 @@ class _ConvertedStore:
     stored_type: StoredType
     bits: int | None
     space: ColourSpace | None
-    straight_alpha: bool
+    to_straight: bool | None
+    """Whether to divide or multiply by alpha, if either."""
     nbytes: int = 0
 
     def read(self, channels: range, region: Region, keep: bool) -> Samples:
         count = len(self.part.colour)
         values = self.part.floats(self.part.picture, region, keep)
         own, alpha = values[..., :count], values[..., count:]
-        realpha = alpha.size and self.straight_alpha != self.image.straight_alpha
-        if realpha and self.image.colour_space == DATA:
-            realpha = False
-        if realpha and self.straight_alpha:
+        if self.to_straight:
             np.divide(own, alpha, out=own, where=alpha > 0)
-        if self.space and count:
+        if self.space:
             rgb = np.broadcast_to(own, (*region.shape, 3))
             rgb = colour.convert(rgb, self.image.colour_space.name, self.space.name)
             own[...] = rgb if count == 3 else rgb.mean(axis=2, keepdims=True)
-        if realpha and not self.straight_alpha:
+        if self.to_straight is False:
             own *= alpha
         wanted = values[..., channels.start : channels.stop]
         return from_float(wanted, self.stored_type, self.bits)

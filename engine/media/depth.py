@@ -54,4 +54,4 @@ def _convert_half(source: Samples, out: Samples) -> None:
 
     rows = len(source)
     depth = cv2.CV_16F if out.dtype == np.float16 else cv2.CV_32F
-    cv2.multiply(source.reshape(rows, -1), 1.0, out.reshape(rows, -1), dtype=depth)  # type: ignore[call-overload]
+    cv2.multiply(source.reshape(rows, -1), np.ones(1), out.reshape(rows, -1), dtype=depth)

@@ -1,13 +1,18 @@
 """What each file format that we write can hold."""
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 import numpy as np
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import StoredType
 from cleanplate.engine.media.part import Part
+
+if TYPE_CHECKING:
+    from OpenImageIO import ImageSpec
 
 Depth = Literal["uint8", "uint10", "uint12", "uint16", "uint32", "half", "float"]
 
@@ -97,6 +102,19 @@ def compression_of(part: Part) -> str:
     return part.metadata.get_string_attribute("compression").partition(":")[0]
 
 
-def rings(part: Part) -> bool:
+def is_top_down(header: "ImageSpec") -> bool:
+    """Whether it is stored as scan lines, from the top."""
+    order = header.get_string_attribute("openexr:lineOrder", "increasingY")
+    return order == "increasingY" and not header.tile_width
+
+
+def erase_attributes(header: "ImageSpec", pattern: str) -> None:
+    """OpenImageIO's own patterns have no alternatives."""
+    for name in [attribute.name for attribute in header.extra_attribs]:
+        if re.fullmatch(pattern, name):
+            header.erase_attribute(name)
+
+
+def rings(part: Part, file_format: str) -> bool:
     """Whether its compression leaves ripples beside edges."""
-    return compression_of(part) in ("jpeg", "dwaa", "dwab")
+    return file_format == JPEG.name or compression_of(part) in ("jpeg", "dwaa", "dwab")

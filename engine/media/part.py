@@ -6,6 +6,7 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 import numpy as np
+
 from cleanplate.engine.media.depth import Floats, Samples, StoredType, to_float
 from cleanplate.engine.media.stores import Store, reframed
 from cleanplate.engine.values.region import Region

@@ -4,11 +4,12 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
+from numpy.typing import NDArray
+
 from cleanplate.engine.media.depth import Floats, from_float
 from cleanplate.engine.media.part import Channel, Part, indices, runs
 from cleanplate.engine.media.stores import PatchStore
 from cleanplate.engine.values.region import Region
-from numpy.typing import NDArray
 
 
 @dataclass(frozen=True, eq=False)

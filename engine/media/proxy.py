@@ -4,9 +4,10 @@ import math
 from dataclasses import dataclass, replace
 
 import numpy as np
+
 from cleanplate.engine.media.depth import Samples, from_float
+from cleanplate.engine.media.file_store import Memo
 from cleanplate.engine.media.part import Part
-from cleanplate.engine.media.reading import Memo
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
@@ -62,7 +63,7 @@ class _ScaledStore:
         tops = rows[:-1].clip(max=source.height - 1)
         lefts = columns[:-1].clip(max=source.width - 1)
         if channels[0].type == np.uint32:  # IDs have no average.
-            return self.full.stored(channels, source, keep=False)[tops][:, lefts]
+            return self.full.stored(channels, source, keep=False).take(tops, 0).take(lefts, 1)
         values = self.full.floats(channels, source, keep=False)
         with np.errstate(invalid="ignore", over="ignore"):
             values = _averaged(_averaged(values, tops, rows, axis=0), lefts, columns, axis=1)

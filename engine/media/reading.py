@@ -1,27 +1,23 @@
 """Opens an image file: its header at once, its pixels a strip at a time."""
 
 import math
-from collections.abc import Callable, Hashable, Iterator
-from contextlib import contextmanager
-from dataclasses import dataclass
+from collections.abc import Callable, Hashable
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-import numpy as np
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.colour_tags import detect_space
-from cleanplate.engine.media.depth import Samples
-from cleanplate.engine.media.formats import EXR, PNG, storage_of
-from cleanplate.engine.media.part import STRIP_ROWS, Channel, Part, strips_over
+from cleanplate.engine.media.exr_layout import Blocks
+from cleanplate.engine.media.file_store import FileStore, Memo, data_window_of, opened, unreadable
+from cleanplate.engine.media.formats import EXR, PNG, is_top_down, storage_of
+from cleanplate.engine.media.part import STRIP_ROWS, Channel, Part
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
 if TYPE_CHECKING:
-    from OpenImageIO import ImageInput, ImageSpec
-
-Memo = Callable[[Hashable, Callable[[], Any]], Any]
+    from OpenImageIO import ImageSpec
 
 MAX_SIDE = 65536
 MAX_PIXELS = 16384 * 16384
@@ -41,7 +37,7 @@ def read_image(
     on_assumed: Callable[[ColourSpace], None] = lambda space: None,
 ) -> Image:
     """`memo` holds decoded strips. The colour space is worked out only if something uses it."""
-    with _opened(path) as file:
+    with opened(path) as file:
         file_format = file.format_name()
         parts: list[Part] = []
         while file.seek_subimage(len(parts), 0):
@@ -49,7 +45,7 @@ def read_image(
         header = parts[0].metadata
         assert header is not None
         if len(parts) < header.get_int_attribute("oiio:subimages"):
-            raise _unreadable(path, file.geterror())
+            raise unreadable(path, file.geterror())
 
     @cache
     def find_colour_space() -> ColourSpace:
@@ -70,53 +66,11 @@ def read_image(
     )
 
 
-@dataclass(frozen=True, eq=False)
-class _FileStore:
-    path: Path
-    number: int
-    data_window: Region
-    strip_rows: int
-    memo: Memo
-    nbytes: int = 0
-
-    def read(self, channels: range, region: Region, keep: bool) -> Samples:
-        strips = list(strips_over(region, self.data_window, self.strip_rows))
-        if not keep:
-            held = strips[0] | strips[-1]
-            return self._decode(channels, held)[region.within(held)]
-        blocks = [self._strip(channels, strip)[(strip & region).within(strip)] for strip in strips]
-        return blocks[0] if len(blocks) == 1 else np.concatenate(blocks)
-
-    def _strip(self, channels: range, strip: Region) -> Samples:
-        tag = (self.number, channels.start, channels.stop, strip.top)
-        return self.memo(tag, lambda: self._decode(channels, strip))  # type: ignore[no-any-return]
-
-    def _decode(self, channels: range, rows: Region) -> Samples:
-        # Opened each time: cached images must not hold descriptors, and threads share none.
-        with _opened(self.path) as file:
-            spec = file.spec_dimensions(self.number)
-            if _data_window(spec) != self.data_window:
-                raise CleanplateError(f"{self.path} changed while it was being read")
-            what = channels.start, channels.stop, spec.channelformat(channels.start)
-            if rows == self.data_window:
-                samples = file.read_image(self.number, 0, *what)
-            elif spec.tile_width:
-                box = rows.left, rows.right, rows.top, rows.bottom, 0, 1
-                samples = file.read_tiles(self.number, 0, *box, *what)
-            else:
-                samples = file.read_scanlines(self.number, 0, rows.top, rows.bottom, 0, *what)
-            if samples is None or file.has_error:
-                raise _unreadable(self.path, file.geterror())
-        decoded = np.asarray(samples).reshape(*rows.shape, len(channels))
-        decoded.flags.writeable = False
-        return decoded
-
-
 def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Memo) -> Part:
     if spec.deep or spec.depth > 1:
         kind = "deep" if spec.deep else "a volume"
         raise CleanplateError(f"cannot read {path}: it is {kind}, and only flat images are read")
-    data = _data_window(spec)
+    data = data_window_of(spec)
     display = Region(
         spec.full_x, spec.full_y, spec.full_x + spec.full_width, spec.full_y + spec.full_height
     )
@@ -126,9 +80,14 @@ def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Me
             f"cannot read {path}: {whole.width}x{whole.height} is past the limit of "
             f"{MAX_SIDE} pixels a side and {MAX_PIXELS} in all"
         )
-    strip_rows = _strip_rows(spec) if file_format == EXR.name else data.height
-    store = _FileStore(path, number, data, strip_rows, memo)
-    types = [storage_of(str(spec.channelformat(index)))[0] for index in range(spec.nchannels)]
+    block_rows = spec.tile_height or spec.get_int_attribute("oiio:RowsPerChunk", 1)
+    # Whole blocks, so that none is decoded twice. Other formats are decoded from their start.
+    is_exr = file_format == EXR.name
+    strip_rows = block_rows * math.ceil(STRIP_ROWS / block_rows) if is_exr else data.height
+    blocks = Blocks(data.top, data.bottom, block_rows) if is_exr and is_top_down(spec) else None
+    types = tuple(storage_of(str(spec.channelformat(i)))[0] for i in range(spec.nchannels))
+    count = spec.get_int_attribute("oiio:subimages", 1)
+    store = FileStore(path, number, count, data, types, strip_rows, blocks, memo)
     bits = spec.get_int_attribute("oiio:BitsPerSample")
     return Part(
         data,
@@ -141,44 +100,8 @@ def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Me
     )
 
 
-def _strip_rows(spec: "ImageSpec") -> int:
-    """Whole blocks of the compression, so that none is decoded twice."""
-    block = spec.tile_height or spec.get_int_attribute("oiio:RowsPerChunk", 1)
-    return block * math.ceil(STRIP_ROWS / block)
-
-
-def _data_window(spec: "ImageSpec") -> Region:
-    return Region(spec.x, spec.y, spec.x + spec.width, spec.y + spec.height)
-
-
 def _has_palette(path: Path) -> bool:
     """OpenImageIO expands a palette without saying so."""
     with path.open("rb") as file:
         file.seek(_PNG_COLOUR_TYPE_OFFSET)
         return file.read(1) == _PNG_PALETTE
-
-
-@contextmanager
-def _opened(path: Path) -> Iterator["ImageInput"]:
-    import OpenImageIO as oiio
-
-    hints = oiio.ImageSpec()
-    hints.attribute("oiio:UnassociatedAlpha", 1)  # Or it premultiplies, and bits are lost.
-    file = oiio.ImageInput.open(str(path), hints)
-    if file is None:
-        problem = oiio.geterror()
-        try:
-            with path.open("rb") as raw:
-                raise _unreadable(path, problem if raw.read(1) else "the file is empty")
-        except OSError as error:
-            raise _unreadable(path, error.strerror or problem) from error
-    try:
-        yield file
-    finally:
-        file.geterror()  # One left unread is printed when the file is destroyed.
-        file.close()
-
-
-def _unreadable(path: Path, problem: str) -> CleanplateError:
-    cause = problem.strip().partition("\n")[0] or "the file is damaged"
-    return CleanplateError(f"cannot read {path}: {cause}")

@@ -4,9 +4,10 @@ from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
+from numpy.typing import NDArray
+
 from cleanplate.engine.media.depth import Samples, StoredType
 from cleanplate.engine.values.region import Region
-from numpy.typing import NDArray
 
 
 class Store(Protocol):

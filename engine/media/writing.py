@@ -1,32 +1,35 @@
 """Saves an image, a strip at a time, and atomically."""
 
-import mmap
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 import numpy as np
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.atomic import atomic_path
 from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.colour_tags import retag
 from cleanplate.engine.media.conforming import conformed
 from cleanplate.engine.media.depth import Samples, to_float
-from cleanplate.engine.media.formats import EXR, JPEG, TIFF, Format, depth_of, format_of
+from cleanplate.engine.media.exr_layout import ExrLayout
+from cleanplate.engine.media.formats import (
+    EXR,
+    Format,
+    format_of,
+    is_top_down,
+)
+from cleanplate.engine.media.output_header import disguised_ids, keeps_header, output_header
 from cleanplate.engine.media.part import Part, runs, strips_over
+from cleanplate.engine.media.splicing import splice
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
 if TYPE_CHECKING:
     from OpenImageIO import ImageOutput, ImageSpec
 
-# About the old file's layout, or pixels that may have changed. A copied mip-map header over a
-# single level gives a corrupt file.
-_UNTRUE_AFTER_WRITING = (
-    "textureformat|openexr:(levelmode|roundingmode|chunkCount|dwaCompressionLevel)|thumbnail_.*"
-    "|oiio:(miplevels|RowsPerChunk|BitsPerSample|UnassociatedAlpha|SHA-1|ConstantColor"
-    "|AverageColor)|tiff:(Compression|ColorSpace|PhotometricInterpretation)|CompressionQuality"
-)
+_EXR_UINT = bytes(4)
 
 
 def write_image(
@@ -37,33 +40,55 @@ def write_image(
     colour_space: str | None = None,
 ) -> ColourSpace | None:
     """Returns the colour space that it chose to convert to, if it had to."""
-    import OpenImageIO as oiio
-
     target = format_of(path)
     asked = named_space(colour_space) if colour_space else None
     try:
         stored, space = conformed(image, target, depth, asked)
     except CleanplateError as error:
         raise CleanplateError(f"cannot write {path}: {error}") from error
-    headers = [_header(stored, part, target, compression) for part in stored.parts]
-    if space:
-        retag(headers[0], space, target)
     try:
         with atomic_path(path) as temporary:
             temporary.touch()  # For the system's own words if the folder is not writable.
-            file = oiio.ImageOutput.create(target.name)
-            assert file is not None
-            try:
-                written = _write_parts(file, str(temporary), stored, headers)
-            finally:
-                closed = file.close()
-                problem = file.geterror().replace(str(temporary), str(path))
-            if problem or not (written and closed):
-                raise OSError(problem.strip().partition("\n")[0])
-            _restore_id_channels(temporary, stored)
+
+            def write_part(part: Part) -> None:
+                _write(replace(stored, parts=(part,)), temporary, target, compression, None)
+
+            as_it_was = not space and all(keeps_header(p, compression) for p in stored.parts)
+            if not (target is EXR and as_it_was and splice(stored, temporary, write_part)):
+                _write(stored, temporary, target, compression, space)
     except OSError as error:
         raise CleanplateError(f"cannot write {path}: {error.strerror or error}") from error
     return space if space and not asked and space != image.colour_space else None
+
+
+def _write(
+    image: Image, path: Path, target: Format, compression: str | None, space: ColourSpace | None
+) -> None:
+    import OpenImageIO as oiio
+
+    headers = [output_header(image, part, target, compression) for part in image.parts]
+    if space:
+        for header in headers:  # The parts of an EXR must agree on it.
+            retag(header, space, target)
+    file = oiio.ImageOutput.create(target.name)
+    assert file is not None
+    try:
+        written = _write_parts(file, str(path), image, headers)
+    finally:
+        closed = file.close()
+        problem = file.geterror()
+    if not (written and closed):  # Not `problem`: every TIFF without Exif data reports one.
+        raise OSError(problem.strip().partition("\n")[0].replace(str(path), "it"))
+    _check_room(path)
+    if any(map(disguised_ids, image.parts)):
+        _restore_id_channels(path, image)
+
+
+def _check_room(path: Path) -> None:
+    """OpenImageIO says nothing when the disk fills as a file is closed, but one more byte tells."""
+    with path.open("ab", buffering=0) as file:
+        file.write(b"\0")
+        file.truncate(file.tell() - 1)
 
 
 def _write_parts(file: "ImageOutput", name: str, image: Image, headers: list["ImageSpec"]) -> bool:
@@ -73,8 +98,7 @@ def _write_parts(file: "ImageOutput", name: str, image: Image, headers: list["Im
         if number and not file.open(name, header, "AppendSubimage"):
             return False
         window = part.data_window
-        in_order = header.get_string_attribute("openexr:lineOrder", "increasingY") == "increasingY"
-        if file.format_name() == EXR.name and in_order and not header.tile_width:
+        if file.format_name() == EXR.name and is_top_down(header):
             for strip in strips_over(window, window, part.strip_rows):
                 if not file.write_scanlines(strip.top, strip.bottom, 0, _samples(part, strip)):
                     return False
@@ -94,72 +118,11 @@ def _samples(part: Part, region: Region) -> Samples:
     return np.ascontiguousarray(blocks[0]) if len(blocks) == 1 else np.dstack(blocks)
 
 
-def _disguised_ids(part: Part) -> list[str]:
-    """OpenImageIO rounds 32-bit IDs through float when a part has other types as well.
-
-    So their bits are written as float channels, which lossless compression treats alike.
-    """
-    ids = [channel.name for channel in part.channels if channel.type == np.uint32]
-    return ids if len(ids) < len(part.channels) else []
-
-
 def _restore_id_channels(path: Path, image: Image) -> None:
-    """Changes their type in the EXR header's channel list, from FLOAT (2) to UINT (0)."""
-    if not any(map(_disguised_ids, image.parts)):
-        return
-    marker = b"channels\0chlist\0"
-    with path.open("r+b") as file, mmap.mmap(file.fileno(), 0) as data:
-        position = 0
-        for part in image.parts:
-            position = data.find(marker, position) + len(marker) + 4
-            while data[position]:
-                end = data.find(b"\0", position)
-                if data[position:end].decode() in _disguised_ids(part):
-                    data[end + 1] = 0
-                position = end + 17
-
-
-def _header(image: Image, part: Part, target: Format, compression: str | None) -> "ImageSpec":
-    import OpenImageIO as oiio
-
-    header = oiio.ImageSpec() if part.metadata is None else part.metadata.copy()
-    data, display = part.data_window, part.display_window
-    if target not in (EXR, TIFF) or target.name != image.format:
-        header.tile_width = header.tile_height = 0
-    if target is not EXR and data == display:
-        data = display = Region(0, 0, data.width, data.height)
-    header.roi = oiio.ROI(data.left, data.right, data.top, data.bottom)
-    header.roi_full = oiio.ROI(display.left, display.right, display.top, display.bottom)
-
-    ids = _disguised_ids(part)
-    types = ["float" if c.name in ids else depth_of(c.type, None) for c in part.channels]
-    types = [{"float64": "double"}.get(name, name) for name in types]
-    header.nchannels = len(types)
-    header.set_format(types[0])
-    if len(set(types)) > 1:
-        header.set_format("float")
-        header.channelformats = tuple(map(oiio.TypeDesc, types))
-    header.channelnames = tuple(channel.name for channel in part.channels)
-    has_alpha = part.alpha and (target is EXR or len(types) > 1)
-    header.alpha_channel = part.channels.index(part.alpha) if part.alpha and has_alpha else -1
-    header.z_channel = -1
-
-    compression = compression or target.kept_compression(part)
-    if ids and compression.partition(":")[0] not in EXR.lossless:
-        compression = target.default_compression
-    header.erase_attribute(_UNTRUE_AFTER_WRITING)
-    header.attribute("compression", compression)
-    aces_layout = set(types) == {"half"} and set(header.channelnames) <= set("RGBA")
-    if compression != "none" or not aces_layout:
-        header.erase_attribute("acesImageContainerFlag")
-    if not header.get_string_attribute("DateTime"):
-        header.attribute("DateTime", "")  # Or today's is stamped, and no two renders are equal.
-    if part.bits:
-        header.attribute("oiio:BitsPerSample", part.bits)
-    if image.straight_alpha:
-        header.attribute("oiio:UnassociatedAlpha", 1)
-    if target is TIFF:
-        header.attribute("tiff:half", 1)
-    if target is JPEG:
-        header.attribute("jpeg:subsampling", "4:4:4")
-    return header
+    with path.open("r+b") as file:
+        layout = ExrLayout(file)
+        for number, part in enumerate(image.parts):
+            positions = layout.channel_types(number)
+            for name in disguised_ids(part):
+                file.seek(positions[name.encode()])
+                file.write(_EXR_UINT)

@@ -6,6 +6,8 @@ from difflib import get_close_matches
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import DTypeLike
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import DATA, ColourSpace, assumed_linear
 from cleanplate.engine.media.depth import Floats, Samples, from_float, to_float
@@ -13,7 +15,6 @@ from cleanplate.engine.media.part import Channel, Part
 from cleanplate.engine.media.patch import Coverage
 from cleanplate.engine.media.stores import ArrayStore
 from cleanplate.engine.values.region import Region
-from numpy.typing import DTypeLike
 
 _DEFAULT_CHANNELS = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
 

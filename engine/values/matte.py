@@ -7,6 +7,7 @@ from functools import reduce
 from operator import or_
 
 import numpy as np
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.stores import reframed
@@ -80,10 +81,6 @@ class Matte:
     def inverted(self) -> "Matte":
         region = self.display_window | self.region
         return self._with(1 - self.over(region), region)
-
-    def cropped(self, region: Region) -> "Matte":
-        shared = self.region & region
-        return self if shared == self.region else self._with(self.over(shared), shared)
 
     def grown(self, radius: float) -> "Matte":
         """Each pixel takes the greatest alpha within `radius`, so a soft edge moves out intact."""

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.formats import rings
@@ -15,6 +16,8 @@ _JPEG_BLOCK = 8
 _RINGING = 0.25
 """The most that a lossy codec is taken to overshoot, as a share of the edge beside it."""
 _NOISE_FLOOR = 3.5 / 255
+_LEAST_BLACK = 0.01
+"""A photograph has less pure black than this, and a matte has more."""
 
 
 def matte_of(image: Image, channel: str | None = None) -> Matte:
@@ -29,9 +32,10 @@ def matte_of(image: Image, channel: str | None = None) -> Matte:
         raise _ambiguous(image, "has no alpha, RGB or grey", image.channels)
     matte = _from_layer(image, replace(main, channels=usual))
     others = [name for name in image.channels if image.locate(name)[1] not in usual]
-    if others and not matte.region and not _brightest(image, main, usual).region:
-        if drawn := [name for name in others if matte_of(image, name).region]:
-            raise _ambiguous(image, "is black except in other channels", drawn)
+    if matte.region or not others or _brightest(image, main, usual).region:
+        return matte
+    if drawn := [name for name in others if matte_of(image, name).region]:
+        raise _ambiguous(image, "is black except in other channels", drawn)
     return matte
 
 
@@ -52,12 +56,12 @@ def _from_layer(image: Image, layer: Part) -> Matte:
     if alpha.region and not opaque:
         return alpha
     colour = _brightest(image, layer, others)
-    if opaque and alpha.region & layer.display_window == layer.display_window:
-        return colour
-    # Left: a rectangle cropped to its bounds, or no alpha. The colour may be a plate or a solid.
     values = colour.over(layer.data_window)
-    black, white = np.count_nonzero(values == 0), np.count_nonzero(values == 1)
-    return colour if black and white and black + white > values.size / 2 else alpha
+    black, white = (np.count_nonzero(values == level) / values.size for level in (0, 1))
+    if opaque and alpha.region & layer.display_window == layer.display_window:
+        return colour if black > _LEAST_BLACK or white > 0.5 else alpha
+    # A rectangle cropped to its bounds, or no alpha. The colour may be a plate or a solid.
+    return colour if black and white and black + white > 0.5 else alpha
 
 
 def _brightest(image: Image, part: Part, channels: Sequence[Channel]) -> Matte:
@@ -69,7 +73,7 @@ def _brightest(image: Image, part: Part, channels: Sequence[Channel]) -> Matte:
     if image.has_palette and any((plane != values).any() for plane in planes):
         values = values > 0  # The colours of a palette are labels, not amounts.
     matte = Matte.from_array(values, part.data_window, part.display_window, image.origin)
-    if matte.region and rings(part) and not channels[0].is_alpha:
+    if matte.region and rings(part, image.format) and not channels[0].is_alpha:
         alpha = _without_ringing(matte.over(region := matte.region.grown(1) & part.data_window))
         return Matte.from_array(alpha, region, part.display_window, image.origin)
     return matte
