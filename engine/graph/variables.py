@@ -12,6 +12,8 @@ _REFERENCE = re.compile(r"(?<!\$)\$(\$*)\{([^{}$]*)(\}?)")
 
 
 def expand(value: Any, variables: Mapping[str, str | None]) -> Any:
+    length = 0
+
     def replace(match: re.Match[str]) -> str:
         escape, name, closing = match.groups()
         if escape:
@@ -28,7 +30,6 @@ def expand(value: Any, variables: Mapping[str, str | None]) -> Any:
             raise GraphError(f"variables expand to more than {MOST_CHARACTERS} characters")
         return text
 
-    length = 0
     return _map_text(value, lambda text: _REFERENCE.sub(replace, text))
 
 

@@ -37,6 +37,8 @@ def read_yaml(graph: GraphDeclaration, data: bytes) -> Any:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         problem = ", ".join(filter(None, (error.context, error.problem)))
         problem += next((f"; {hint}" for sign, hint in _HINTS.items() if sign in problem), "")
+        if "\N{NO-BREAK SPACE}" in getattr(error.problem_mark, "buffer", ""):
+            problem += "; the file has no-break spaces, which YAML reads as letters"
         raise GraphError(f"{graph.file}:{line}: {problem}") from None
     except yaml.YAMLError:
         raise graph.error((), "not a YAML text file; save it as UTF-8") from None
@@ -49,14 +51,14 @@ class _Loader(yaml.BaseLoader):
         if self.flow_level + len(self.indents) > DEEPEST:
             problem = f"values may be nested at most {DEEPEST} deep"
             raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
-        super().fetch_more_tokens()  # type: ignore[no-untyped-call]
+        super().fetch_more_tokens()
 
     def scan_to_next_token(self) -> None:
         # YAML allows tabs between the tokens of a line, and PyYAML forgets to.
-        super().scan_to_next_token()  # type: ignore[no-untyped-call]
+        super().scan_to_next_token()
         while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):
             self.forward()
-            super().scan_to_next_token()  # type: ignore[no-untyped-call]
+            super().scan_to_next_token()
 
 
 class _Builder:

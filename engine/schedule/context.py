@@ -91,7 +91,7 @@ class KeyedContext(OpenContext):
 
     def memo(self, tag: Hashable, compute: Callable[[], T]) -> T:
         key = self._source.key(self.frame), tag
-        return self._workspace.memory.get(key, self._compute, compute)
+        return self._workspace.memory.get(key, lambda: self._compute(compute))
 
     def hold_needs(self) -> None:
         """Fetches everything now: a node that waits for its inputs under a lock could deadlock."""

@@ -44,11 +44,7 @@ class Site:
         self.constant = (
             self.domain is None and not self.animated and all(c.constant for c in connections)
         )
-        self.lock = {
-            ThreadSafety.FULL: None,
-            ThreadSafety.INSTANCE: Lock(),
-            ThreadSafety.UNSAFE: _type_locks.setdefault(type(self.node), Lock()),
-        }[self.node.thread_safety]
+        self.lock = _lock_for(self.node)
 
     def shot(self, frame: int) -> range:
         return self.domain or range(frame, frame + 1)
@@ -67,3 +63,9 @@ class Site:
                 (source, clip(wanted, source.allowed(frame, shot))) for source in self.find(name)
             ]
         return needed
+
+
+def _lock_for(node: Node) -> AbstractContextManager[Any] | None:
+    if node.thread_safety is ThreadSafety.UNSAFE:
+        return _type_locks.setdefault(type(node), Lock())
+    return Lock() if node.thread_safety is ThreadSafety.INSTANCE else None

@@ -110,6 +110,7 @@ def test_values_are_read_by_their_parameters_type(load, tmp_path, text, encoding
         ("path: out", "path: %04d.exr", "15: while scanning for the next token"),
         ("path: out", r'path: "renders\new.exr"', r"15: out: path: 'renders\new.exr' is not a"),
         ("path: out", r"path: C:\out.exr", r"15: out: path: 'C:\out.exr' is a Windows path"),
+        (": 1\n", ":\xa01\n", "2: mapping values are not allowed here; the file has no-break"),
         ("    flag", "\tflag", "9: while scanning for the next token"),
     ],
 )
