@@ -20,6 +20,9 @@ BAD_REQUEST = 2
 
 
 def main(arguments: list[str] | None = None) -> None:
+    # OpenImageIO's own threads would ignore --threads. The setting is for the whole process, so
+    # the API leaves it to whoever embeds it.
+    os.environ.setdefault("OPENIMAGEIO_OPTIONS", "threads=1,exr_threads=-1")
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_cleanplate)
     for module in iter_modules(cli.__path__):
