@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
-from functools import lru_cache
+from functools import cache, lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -64,6 +64,10 @@ class ColourSpace:
     @property
     def linear(self) -> "ColourSpace":
         return self if self.is_linear else ColourSpace(self.linear_name, self.linear_name)
+
+    def decodes_quickly(self, stored_type: StoredType) -> bool:
+        """If not, `decode` is best called once for a frame, and its result kept."""
+        return self.is_linear or _decoding_table(self, stored_type, config_identity()) is not None
 
     def decode(self, stored: Samples, out: Floats | None = None) -> Floats:
         """Scene-linear values of (h, w, 3) stored samples."""
@@ -150,12 +154,29 @@ def convert(rgb: Floats, source: str, target: str) -> Floats:
         source,
         target,
         unpremult=False,
-        colorconfig=_config_location(),
+        colorconfig="" if _default_config_serves(source, target) else _config_location(),
         nthreads=1,
     )
     if converted.has_error:
         raise CleanplateError(f"cannot convert {source} to {target}: {converted.geterror()}")
     return np.asarray(converted.get_pixels(oiio.FLOAT), np.float32)
+
+
+def _default_config_serves(*names: str) -> bool:
+    """OpenImageIO keeps its default config, but loads any other again for each conversion."""
+    from OpenImageIO import ColorConfig
+
+    default, location = ColorConfig.default_colorconfig(), _config_location()
+    if has_own_config():
+        return default.configname() == location and _first_identity(location) == config_identity()
+    # Its built-in config is a subset of ours.
+    known = default.getColorSpaceNames()
+    return default.configname() == "ocio://default" and all(name in known for name in names)
+
+
+@cache
+def _first_identity(location: str) -> str:
+    return config_identity()
 
 
 @lru_cache(maxsize=16)

@@ -63,7 +63,9 @@ def conformed(
         store = _ConvertedStore(image, main, stored_type, bits, space if converts else None, alpha)
         for index, channel in enumerate(main.picture):
             channels[channel] = Channel(channel.name, stored_type, store, index)
-    main = replace(main, channels=tuple(channels.values()), bits=bits)
+    # Each colour conversion has a high fixed cost.
+    rows = main.data_window.height if converts else main.strip_rows
+    main = replace(main, channels=tuple(channels.values()), bits=bits, strip_rows=rows)
 
     tags_hold = target.name == image.format or {target.name, image.format} <= _PROFILED
     if not converts:
@@ -149,6 +151,7 @@ class _ConvertedStore:
     """Whether to divide or multiply by alpha, if either."""
     nbytes: int = 0
 
+    @np.errstate(over="ignore", invalid="ignore")
     def read(self, channels: range, region: Region, keep: bool) -> Samples:
         count = len(self.part.colour)
         values = self.part.floats(self.part.picture, region, keep)

@@ -34,7 +34,7 @@ def from_float(values: Floats, stored_type: StoredType, bits: int | None = None)
     if stored_type.kind != "f":
         limits = np.iinfo(stored_type)
         steps = 2**bits - 1 if bits and bits < limits.bits else limits.max
-        unit = np.nan_to_num(values.astype(np.float64)).clip(limits.min / limits.max, 1)
+        unit = np.nan_to_num(values).astype(np.float64).clip(limits.min / limits.max, 1)
         return np.asarray(np.rint(np.rint(unit * steps) * (limits.max / steps)), stored_type)
     if stored_type != np.float16:
         return values.astype(stored_type)

@@ -29,6 +29,7 @@ _ABOUT_LAYOUT = (
     "|tiff:(Compression|ColorSpace|PhotometricInterpretation)|CompressionQuality"
 )
 _ABOUT_PIXELS = re.compile("thumbnail_.*|oiio:(SHA-1|ConstantColor|AverageColor)")
+_OIIO_TYPES = {"float64": "double", "uint32": "uint", "int32": "int"}
 _BLIND_TO_TYPE = ("none", "rle", "zips", "zip", "piz")
 
 
@@ -46,7 +47,7 @@ def output_header(image: Image, part: Part, target: Format, compression: str | N
 
     ids = disguised_ids(part)
     types = ["float" if c.name in ids else depth_of(c.type, None) for c in part.channels]
-    types = [{"float64": "double"}.get(name, name) for name in types]
+    types = [_OIIO_TYPES.get(name, name) for name in types]
     header.nchannels = len(types)
     header.set_format(types[0])
     if len(set(types)) > 1:

@@ -11,9 +11,10 @@ from numpy.typing import DTypeLike
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import DATA, ColourSpace, assumed_linear
 from cleanplate.engine.media.depth import Floats, Samples, from_float, to_float
+from cleanplate.engine.media.file_store import FileStore
 from cleanplate.engine.media.part import Channel, Part
 from cleanplate.engine.media.patch import Coverage
-from cleanplate.engine.media.stores import ArrayStore
+from cleanplate.engine.media.stores import ArrayStore, reframed
 from cleanplate.engine.values.region import Region
 
 _DEFAULT_CHANNELS = {1: "Y", 2: "YA", 3: "RGB", 4: "RGBA"}
@@ -97,14 +98,13 @@ class Image:
 
     def linear(self, region: Region) -> Floats:
         """(h, w, 3) scene-linear RGB, zero outside the data window. The caller's to change."""
-        part, colour = self.parts[0], self._colour
+        part = self.parts[0]
+        if not self.colour_space.decodes_quickly(self._colour[0].type):
+            return self._linear_at_once(region)
         allocate = np.empty if region & part.data_window == region else np.zeros
         out = allocate((*region.shape, 3), np.float32)
-        read = part.stored if len({channel.type for channel in colour}) == 1 else part.floats
         for strip in part.strips(region):
-            samples = read(colour, strip)
-            rgb = samples if len(colour) == 3 else samples.repeat(3, axis=2)
-            self.colour_space.decode(rgb, out[strip.within(region)])
+            self.colour_space.decode(self._rgb(strip), out[strip.within(region)])
         return out
 
     def channel(self, name: str, region: Region) -> Floats:
@@ -185,6 +185,23 @@ class Image:
             self.format if not data and self.colour_space.is_linear else "",
         )
         return bare.with_channels(planes, region, stored_type)
+
+    def _rgb(self, region: Region) -> Samples:
+        part, colour = self.parts[0], self._colour
+        read = part.stored if len({channel.type for channel in colour}) == 1 else part.floats
+        samples = read(colour, region)
+        return samples if len(colour) == 3 else samples.repeat(3, axis=2)
+
+    def _linear_at_once(self, region: Region) -> Floats:
+        """For a space that is slow to decode. A file's pixels are decoded once, and kept."""
+        store, *others = {channel.store for channel in self._colour}
+        if isinstance(store, FileStore) and not others:
+            held, tag = self.data_window, (store.number, self.colour_channels, self.colour_space)
+            linear = store.memo(tag, lambda: self.colour_space.decode(self._rgb(held)))
+        else:
+            held = region & self.data_window
+            linear = self.colour_space.decode(self._rgb(held))
+        return np.array(reframed(linear, held, region))
 
     @cached_property
     def _colour(self) -> tuple[Channel, ...]:

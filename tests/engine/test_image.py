@@ -111,6 +111,15 @@ def test_each_strip_is_decoded_once_and_only_if_needed(tmp_path):
     assert [strip.shape for strip in cache.values()] == [(64, 10, 3)] * 4
 
 
+def test_a_camera_log_plate_before_and_after_a_patch(tmp_path):
+    # LogC4's specification puts 18% grey at 0.2784.
+    source = save(tmp_path / "a.exr", floats(0.2784, (1, 3, 3)))
+    image = read_image(source, "ARRI LogC4")
+    assert image.linear(ROW)[0, :, 1] == pytest.approx([0.18, 0.18, 0.18, 0], abs=1e-3)
+    patched = image.patched(ROW, floats([[0, 1, 0.5, 1]]), floats(2.18, (1, 4, 3)))
+    assert patched.linear(ROW)[0, :, 1] == pytest.approx([0.18, 2.18, 1.18, 0], abs=1e-3)
+
+
 def test_added_channels_have_their_own_type_or_are_refused(tmp_path):
     image = read_image(save(tmp_path / "a.exr", noise((2, 4, 3))))
     image = image.with_channels({"fill.frame": floats([[100_001] * 4])}, ROW, np.float32)

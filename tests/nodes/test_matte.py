@@ -5,8 +5,11 @@ import numpy as np
 import pytest
 
 from cleanplate.api import CleanplateError, Graph, Region
+from cleanplate.engine.contract.node import Node
+from cleanplate.engine.contract.ports import Input, PortType
+from cleanplate.engine.values.types import MATTE
 
-from support.files import noise, save
+from support.files import noise, reading, save
 
 ROWS, COLUMNS = np.mgrid[:60, :80]
 DISTANCE = np.hypot(ROWS - 28, COLUMNS - 37)
@@ -171,3 +174,24 @@ def test_one_matte_node_feeds_another(tmp_path, invert):
     graph.add("second", "Matte", {"mattes": [first]}, grow=2, invert=invert)
     expected = Region(0, 0, 80, 60) if invert else Region(10, 20, 17, 25)
     assert graph.pull("second").region == expected.grown(2)
+
+
+class Definition(Node):
+    """Gives its input's region of definition."""
+
+    inputs = {"source": Input(MATTE, "A matte.")}
+    outputs = {"region": PortType("region")}
+
+    def render(self, ctx):
+        return ctx.definition("source")
+
+
+@pytest.mark.parametrize(
+    ("invert", "expected"), [(False, Region(8, 18, 19, 27)), (True, Region(-2, -2, 82, 62))]
+)
+def test_region_of_definition(tmp_path, invert, expected):
+    path = save(tmp_path / "a.exr", WHITE[:5, :7], corner=(10, 20), display=(0, 0, 80, 60))
+    graph = reading(path)
+    graph.add("matte", "Matte", {"mattes": ["plate"]}, grow=2, invert=invert)
+    graph.add("probe", Definition, {"source": "matte"})
+    assert graph.pull("probe") == expected

@@ -73,12 +73,14 @@ def test_an_awkward_exr_passes_through(tmp_path, compression, layout):
         ("a.tif", np.uint8, 4, {"oiio__UnassociatedAlpha": 1, "compression": "lzw"}),
         ("a.tif", np.uint16, 5, {"tile": 16}),
         ("a.tif", np.uint32, 1, {}),
+        ("a.exr", np.uint32, 2, {"tile": 16, "names": ["id", "instance"]}),
         ("a.tif", np.float16, 3, {"tiff__half": 1}),
         ("a.tif", np.float32, 4, {"compression": "none"}),
     ],
 )
 def test_other_formats_keep_their_bits(tmp_path, name, dtype, count, options):
     source = save(tmp_path / name, noise((70, 33, count), dtype), **options)
+    assert pixels_of(source).dtype == dtype
     assert_alike(source, copy(source, tmp_path / f"copy of {name}"))
 
 
@@ -169,7 +171,7 @@ def test_a_conversion_leaves_later_parts_alone(tmp_path):
 def test_pages_of_a_tiff_are_parts(tmp_path):
     pages = [noise((4, 5, 3), np.uint8), noise((6, 2, 1), np.uint16)]
     source = save_parts(tmp_path / "a.tif", [(page, header(page)) for page in pages])
-    assert_alike(source, copy(source, tmp_path / "b.tif"), 1)
+    assert_alike(source, copy(source, tmp_path / "b.tif"), 1, but=["tiff:RowsPerStrip"])
 
 
 def test_a_format_with_one_window_gets_the_display_window(tmp_path):

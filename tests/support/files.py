@@ -5,7 +5,7 @@ import OpenImageIO as oiio
 
 from cleanplate.api import Graph
 
-TYPE_NAMES = {"float16": "half", "float32": "float"}
+TYPE_NAMES = {"float16": "half", "float32": "float", "uint32": "uint"}
 
 
 def noise(shape, dtype=np.float16, seed=0):
