@@ -140,7 +140,11 @@ def _explain(error: ValidationError) -> tuple[str, str]:
     parameter = str(first["loc"][0]) if first["loc"] else ""
     if first["type"] == "missing" and len(first["loc"]) == 1:
         return parameter, f"parameter '{parameter}' is required"
-    if first["type"] == "value_error":
+    if first["input"] is None:
+        reason = "has no value"
+    elif first["type"] == "path_type":
+        reason = f"should be a path, not {first['input']!r}"
+    elif first["type"] == "value_error":
         reason = str(first["ctx"]["error"])
     elif first["type"] in ("list_type", "tuple_type"):
         reason = f"should be a list, such as [a, b], not {first['input']!r}"

@@ -96,6 +96,8 @@ def test_values_are_read_by_their_parameters_type(load, tmp_path, text, encoding
         ("size: 0100", "size: {keys: {}}", "10: knobs: size: there are no keys"),
         ("text: no", "text: {keys: {1: a}}", "8: knobs: text: only numbers take key frames"),
         ("    path: out\n", "", "12: out: parameter 'path' is required"),
+        ("path: out", "path:", "15: out: path: has no value"),
+        ("path: out", "path: [a]", "15: out: path: should be a path"),
         ("source:", "sorce:", "14: out: unknown input 'sorce'; did you mean 'source'?"),
         (": knobs}", ": knob}", "14: out: input 'source': unknown node 'knob'; did you mean"),
         (": knobs}", ": knobs.numbr}", "14: out: input 'source': unknown output 'numbr'; did"),
