@@ -18,7 +18,7 @@ DEEPEST = 32
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w*$")
-_CUT_OFF_PATH = re.compile(r"\s*#\S.*\.[A-Za-z]\w*\s*$")
+_CUT_OFF_PATH = re.compile(r"\s*#(?!\s).*\.[A-Za-z]\w*\s*$")
 _HINTS = {
     "'\\t'": "indent with spaces, not tabs",
     "escape": "put Windows paths in single quotes",

@@ -107,6 +107,7 @@ def test_values_are_read_by_their_parameters_type(load, tmp_path, text, encoding
         ("${shot}", "${shoot}", "7: knobs: path: variable 'shoot' is not set; did you mean"),
         ("shot: 0100", "shot:", "7: knobs: path: variable 'shot' is not set; give it with"),
         ("${shot}", "${shot", "7: knobs: path: '${shot.####.' has no closing brace"),
+        ("path: out", "path: #.exr", "15: out: YAML reads a # after a space as a comment"),
         ("path: out", "path: ####.exr", "15: out: YAML reads a # after a space as a comment"),
         ("path: out", "path: take #2/a.####.exr", "15: out: YAML reads a # after a space"),
         ("path: out", "path: %04d.exr", "15: while scanning for the next token"),
