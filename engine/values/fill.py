@@ -10,7 +10,25 @@ from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
+class Candidates:
+    """What a fill was blended from, at the resolution and on the curve of the analysis."""
+
+    region: Region
+    """The file pixels that the planes stand for, `factor` of them to an element each way."""
+    factor: int
+    exposure: float
+    pictures: NDArray[np.float32]
+    """(4, 3, h, w): the background from earlier frames and from later ones, the subject layer,
+    and the fill itself."""
+    weights: NDArray[np.float32]
+    """(4, h, w), 0..1: the trust in each background, the subject's cover, and the confidence."""
+    plate: NDArray[np.float32]
+    """(3, h, w): the frame itself, which means something where `visible` is 1."""
+    visible: NDArray[np.float32]
+
+
+@dataclass(frozen=True, eq=False)
 class Fill:
     """The arrays cover `region`, which may be empty, and mean something where `alpha` > 0."""
 
@@ -25,6 +43,7 @@ class Fill:
     """The share of each pixel that no frame shows, and that was synthesised."""
     extra: Mapping[str, NDArray[np.float32]] = field(default_factory=dict)
     """Other channels to replace, by name."""
+    candidates: Candidates | None = None
 
     def composite(self) -> Image:
         return self.plate.patched(self.region, self.alpha, self.colour, self.extra)

@@ -70,6 +70,9 @@ class Region:
             self.left - pixels, self.top - pixels, self.right + pixels, self.bottom + pixels
         )
 
+    def moved(self, right: int, down: int) -> "Region":
+        return Region(self.left + right, self.top + down, self.right + right, self.bottom + down)
+
     def within(self, outer: "Region") -> tuple[slice, slice]:
         """The index of this region in an array that holds `outer`, which must contain it."""
         top, left = self.top - outer.top, self.left - outer.left

@@ -1,0 +1,101 @@
+"""Compares a warped source with its target where both are visible."""
+
+import numpy as np
+from numpy import float32, uint64
+
+from cleanplate.kernels.curve import decode, decoded, encoded
+from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
+from cleanplate.kernels.mesh import CELL, expand_rows, mesh_shape
+from cleanplate.kernels.planes import between_rows, halve, spread, spread_sums
+from cleanplate.kernels.tune import T
+
+_BLACK = 0.03
+"""Relative to the exposure. Ratios between levels under this say nothing about the light."""
+_WORST = 0.2
+"""Differences on the analysis curve count for no more than this."""
+
+
+@kernel
+def _vertex_means(row: int, column: int, target: Grid, source: Grid, both: Grid, out: Grid) -> None:
+    n, tr, tg, tb, sr, sg, sb = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
+    for i in range(max(row * CELL - 5, 0), min(row * CELL + 5, both.shape[0]), 2):
+        for j in range(max(column * CELL - 5, 0), min(column * CELL + 5, both.shape[1]), 2):
+            y, x = uint64(i), uint64(j)
+            w = both[y, x]
+            n += w
+            tr, tg, tb = (
+                tr + w * target[0, y, x],
+                tg + w * target[1, y, x],
+                tb + w * target[2, y, x],
+            )
+            sr, sg, sb = (
+                sr + w * source[0, y, x],
+                sg + w * source[1, y, x],
+                sb + w * source[2, y, x],
+            )
+    share = 1.0 / max(n, 1e-6)
+    out[0, row, column], out[3, row, column] = tr * share, sr * share
+    out[1, row, column], out[4, row, column] = tg * share, sg * share
+    out[2, row, column], out[5, row, column] = tb * share, sb * share
+    out[6, row, column] = n * 0.04
+
+
+def fit_light(target: Floats, source: Floats, both: Floats) -> Floats:
+    """The linear gain at each vertex, by channel, that lights the source as the target is lit.
+
+    Places whose ratio is unlike the rest, such as shadows and passers-by, are left out.
+    """
+    means = np.empty((7, *mesh_shape(both.shape)), float32)
+    _vertex_means(means.shape[1:], target, source, both, means)
+    levels = np.maximum(decode(means[:6], 1.0), 0) + float32(_BLACK)
+    stops, support = np.log2(levels[:3] / levels[3:]), means[6]
+    seen = stops[:, support > 0.3]
+    if not (count := seen.shape[1]):
+        return np.ones_like(stops)
+    overall = np.partition(seen, count // 2, axis=1)[:, count // 2, None, None]
+    overall *= float32(count / (count + T("lcount", 1.0)))
+    stops -= overall
+    typical = support / np.square(1 + np.square(stops).sum(axis=0) / T("lrob", 0.5) ** 2)
+    gains: Floats = np.exp2(overall + T("llocal", 1.0) * spread(stops, typical, T("lfirm", 0.15)))
+    return gains
+
+
+@helper
+def _relit(source: Grid, rows: Grid, channel: int, y: int, x: int) -> Scalar:
+    gain = between_rows(rows, channel, (float32(y) + 0.5) * (1.0 / float32(CELL)), x)
+    return encoded(decoded(source[y, x], gain), 1.0)
+
+
+@kernel
+def _relight(
+    y: int,
+    x: int,
+    target: Grid,
+    both: Grid,
+    rows: Grid,
+    red: Grid,
+    green: Grid,
+    blue: Grid,
+    out: Grid,
+) -> None:
+    r, g, b = _relit(red, rows, 0, y, x), _relit(green, rows, 1, y, x), _relit(blue, rows, 2, y, x)
+    red[y, x], green[y, x], blue[y, x] = r, g, b
+    r, g, b = r - target[0, y, x], g - target[1, y, x], b - target[2, y, x]
+    out[y, x] = min((r * r + g * g + b * b) * (1.0 / 3.0), _WORST * _WORST) * both[y, x]
+
+
+def relight_and_judge(
+    target: Floats, source: Floats, both: Floats, gains: Floats, doubt: float
+) -> Floats:
+    """Applies the gains to `source` in place, and returns its mean square error at quarter size.
+
+    The error is carried from where it can be measured to where it cannot. `doubt` is the weight of
+    the assumption that an untested source is poor.
+    """
+    sums = np.empty((2, *both.shape), float32)
+    _relight(both.shape, target, both, expand_rows(gains, both.shape[1]), *source, sums[0])
+    sums[1] = both
+    sums = halve(sums, 2)
+    sums[0] += doubt * (_WORST / 2) ** 2
+    sums[1] += doubt
+    return spread_sums(sums, T("efirm", 1.0))

@@ -1,0 +1,112 @@
+"""Coarse-to-fine solving: from nothing, or from a mesh that is nearly right."""
+
+from collections.abc import Sequence
+
+import numpy as np
+from numpy import float32
+
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.mesh import mesh_shape
+from cleanplate.kernels.planes import resample, spread
+from cleanplate.kernels.solver.camera import fit_camera
+from cleanplate.kernels.solver.equations import MATCH, SUPPORT, XX, YY, photometric_equations
+from cleanplate.kernels.solver.pyramid import Pyramid
+from cleanplate.kernels.solver.relax import relax
+from cleanplate.kernels.solver.search import adopt_neighbours, best_shift, search_vertices
+from cleanplate.kernels.tune import T
+
+
+def evidence(equations: Floats) -> Floats:
+    """How far each vertex can be believed, from 0 to 1: it is seen, textured and matches."""
+    texture = equations[XX] + equations[YY]
+    strength: Floats = texture / (texture + 0.3) * np.square(equations[MATCH])
+    return strength * np.minimum(2 * equations[SUPPORT], 1)
+
+
+def _finer(lit_mesh: Floats, target: Floats) -> Floats:
+    finer = resample(lit_mesh, mesh_shape(target.shape), 0.5)
+    finer[:2] *= 2
+    return finer
+
+
+def mesh_at(mesh: Floats, level: int, picture: tuple[int, ...]) -> Floats:
+    """The mesh for a level of the pyramid, whose picture has this shape."""
+    return resample(mesh, mesh_shape(picture), 2**level) / 2**level if level else mesh
+
+
+def _step(
+    target: Floats, source: Floats, lit_mesh: Floats, prior: Floats, stiffness: float, tear: float
+) -> Floats:
+    equations = photometric_equations(target, source, lit_mesh)
+    lit_mesh[:2] = prior + relax(equations, lit_mesh[:2] - prior, stiffness, tear)
+    return equations
+
+
+def estimate(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tuple[Floats, Floats]:
+    """The dominant motion from target to source, and its evidence. `steps` is finest first."""
+    coarsest = len(target) - 1
+    lit = np.zeros((3, *mesh_shape(target[-1].shape)), float32)
+    lit[0], lit[1] = best_shift(target[-1], source[-1])
+    camera = lit[:2].copy()
+    for level in range(coarsest, -1, -1):
+        pair = target[level], source[level]
+        if level < coarsest:
+            lit, camera = _finer(lit, pair[0]), _finer(camera, pair[0])
+        for step in range(steps[level]):
+            if step < T("adopts", 2):
+                lit[:2] = adopt_neighbours(*pair, lit[:2])
+            equations = _step(*pair, lit, camera, T("stiff", 0.6), T("tear", 0.1))
+        if level:
+            camera = fit_camera(lit[:2], evidence(equations), (1.0, 0.5, 0.3))
+    return lit[:2], evidence(equations)
+
+
+def estimate_rest(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tuple[Floats, Floats]:
+    """As `estimate`, for a target that shows only scattered subjects with motions of their own."""
+    coarsest = min(len(target) - 1, 2)
+    found, belief = search_vertices(target[coarsest], source[coarsest], 7)
+    lit = np.zeros((3, *belief.shape), float32)
+    lit[:2] = spread(found, belief, 3.0)
+    for level in range(coarsest, -1, -1):
+        pair = target[level], source[level]
+        if level < coarsest:
+            lit = _finer(lit, pair[0])
+        for _ in range(steps[level]):
+            lit[:2] = adopt_neighbours(*pair, lit[:2])
+            equations = _step(
+                *pair, lit, np.zeros_like(lit[:2]), T("s_stiff", 0.3), T("s_tear", 0.3)
+            )
+    return lit[:2], evidence(equations)
+
+
+def realign(
+    target: Pyramid,
+    source: Pyramid,
+    mesh: Floats,
+    steps: Sequence[int],
+    stiffness: float,
+    tear: float,
+) -> Floats:
+    """Corrects `mesh` smoothly, so that the source matches wherever both pictures show."""
+    coarsest = min(len(target), len(source), len(steps)) - 1
+    correction = np.zeros((3, *mesh_shape(target[coarsest].shape)), float32)
+    for level in range(coarsest, -1, -1):
+        if level < coarsest:
+            correction = _finer(correction, target[level])
+        prior = mesh_at(mesh, level, target[level].shape)
+        correction[:2] += prior
+        for _ in range(steps[level]):
+            _step(target[level], source[level], correction, prior, stiffness, tear)
+        correction[:2] -= prior
+    return mesh + correction[:2]
+
+
+def realign_seen(
+    target: Pyramid, source: Pyramid, mesh: Floats, steps: Sequence[int]
+) -> tuple[Floats, Floats]:
+    """As `estimate`, from a mesh that is nearly right."""
+    mesh = realign(target, source, mesh, (0, *steps[1:]), 2.0, 0.1)
+    lit = np.concatenate([mesh, np.zeros_like(mesh[:1])])
+    for _ in range(steps[0]):
+        equations = _step(target[0], source[0], lit, mesh, 2.0, 0.1)
+    return lit[:2], evidence(equations)

@@ -1,0 +1,5 @@
+OVERRIDES = {}
+
+
+def T(name, default):
+    return OVERRIDES.get(name, default)

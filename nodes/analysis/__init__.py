@@ -1,0 +1,1 @@
+"""The passes and inputs that the removal nodes share."""

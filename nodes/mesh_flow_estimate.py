@@ -1,0 +1,196 @@
+"""MOVIE's first step: the motion of what is visible."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from cleanplate.engine.contract.context import Context, Needs
+from cleanplate.engine.contract.passes import Pass, PerFrame
+from cleanplate.engine.contract.serialiser import record_serialiser
+from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, SUBJECT, MeshFlow
+from cleanplate.engine.values.types import MESH_FLOW
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.mesh import chain, invert, mesh_shape
+from cleanplate.kernels.planes import spread
+from cleanplate.kernels.solver.pyramid import Pyramid
+from cleanplate.kernels.solver.solve import estimate, estimate_rest, realign_seen
+from cleanplate.kernels.solver.subject import misfit, subject_likelihood, unexplained, unlikeness
+from cleanplate.kernels.tune import T
+from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality
+
+_STEPS = {"draft": (1, 2, 3, 3, 3), "normal": (2, 3, 3, 3, 3), "best": (4, 5, 5, 5, 5)}
+_CUT = 0.6
+"""The unlikeness above which two frames are not of one shot."""
+_ROUND_TRIP = 0.3
+"""Pixels by which going forward and back may miss before confidence halves."""
+
+
+@dataclass(frozen=True, eq=False)
+class Pair:
+    """The background's motion between two frames, each mesh on the frame that it starts from."""
+
+    meshes: Floats
+    confidence: Floats
+    unlikeness: float
+
+
+def solve_pair(earlier: Pyramid, later: Pyramid, quality: Quality) -> Pair:
+    forward, forward_evidence = estimate(earlier, later, _STEPS[quality])
+    backward, backward_evidence = realign_seen(later, earlier, invert(forward), (1, 2))
+    confidence = [
+        evidence / (1 + np.square(chain(there, back)).sum(axis=0) / _ROUND_TRIP**2)
+        for evidence, there, back in (
+            (backward_evidence, backward, forward),
+            (forward_evidence, forward, backward),
+        )
+    ]
+    meshes = np.stack([backward, forward])
+    return Pair(meshes, np.stack(confidence), unlikeness(earlier, later, forward))
+
+
+class SolvePair(PerFrame[Pair | None]):
+    """From this frame to the one `gap` later."""
+
+    quality: Quality
+    gap: int
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        return {"pyramid": (ctx.frame, ctx.frame + self.gap)}
+
+    def compute(self, ctx: Context) -> Pair:
+        if ctx.frame + self.gap not in ctx.shot:
+            return Pair(np.zeros(0, np.float32), np.zeros(0, np.float32), 1.0)
+        return solve_pair(
+            ctx.fetch("pyramid"), ctx.fetch("pyramid", ctx.frame + self.gap), self.quality
+        )
+
+
+class SolveNeighbours(SolvePair):
+    serialiser = record_serialiser(Pair)
+
+    gap: int = 1
+
+
+@dataclass(frozen=True, eq=False)
+class Visible:
+    """A `MeshFlow`'s own arrays."""
+
+    meshes: Floats
+    confidence: Floats
+    subject: Floats
+    linked: np.ndarray
+    damaged: bool
+
+
+class SolveLayers(PerFrame[Visible]):
+    """Joins a frame to its neighbours, then finds what else moves in it."""
+
+    serialiser = record_serialiser(Visible)
+
+    quality: Quality
+    cuts: tuple[int, ...] | None
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        frame = ctx.frame
+        return {
+            "pair": range(frame - 2, frame + 2),
+            "bridge": range(frame - 2, frame + 1),
+            "pyramid": range(frame - 1, frame + 2),
+        }
+
+    def compute(self, ctx: Context) -> Visible:
+        target: Pyramid = ctx.fetch("pyramid")
+        _, height, width = target[0].shape
+        meshes = np.zeros((2, 2, 2, *mesh_shape((height, width))), np.float32)
+        confidence = np.zeros((2, 2, *meshes.shape[-2:]), np.float32)
+        linked, sources = np.zeros(2, np.bool_), {}
+        damaged = self._is_damaged(ctx, ctx.frame)
+        for side, other in ((BACKWARD, ctx.frame - 1), (FORWARD, ctx.frame + 1)):
+            earlier = min(ctx.frame, other)
+            if damaged or self._is_damaged(ctx, other):
+                bridge: Pair = ctx.fetch("bridge", (ctx.frame if damaged else other) - 1)
+                meshes[side], linked[side] = bridge.meshes[side] / 2, True
+                confidence[side, BACKGROUND] = bridge.confidence[side]
+            elif other in ctx.shot and not self._is_cut(ctx, earlier):
+                pair: Pair = ctx.fetch("pair", earlier)
+                meshes[side], linked[side] = pair.meshes[side], True
+                confidence[side, BACKGROUND] = pair.confidence[side]
+                sources[side] = ctx.fetch("pyramid", other)
+        subject = np.zeros((height // 2, width // 2), np.float32)
+        if sources and self.quality != "draft":
+            subject += _solve_subject(target, sources, meshes, confidence)
+        return Visible(meshes, confidence, subject, linked, damaged)
+
+    def _is_cut(self, ctx: Context, earlier: int) -> bool:
+        return _is_broken(ctx, earlier) if self.cuts is None else earlier + 1 in self.cuts
+
+    def _is_damaged(self, ctx: Context, frame: int) -> bool:
+        return (
+            frame - 1 in ctx.shot
+            and frame + 1 in ctx.shot
+            and not {frame, frame + 1} & set(self.cuts or ())
+            and _is_broken(ctx, frame - 1)
+            and _is_broken(ctx, frame)
+            and not _is_broken(ctx, frame - 1, "bridge")
+        )
+
+
+def _is_broken(ctx: Context, earlier: int, span: str = "pair") -> bool:
+    pair: Pair = ctx.fetch(span, earlier)
+    return pair.unlikeness > _CUT
+
+
+def _solve_subject(
+    target: Pyramid, sources: Mapping[int, Pyramid], meshes: Floats, confidence: Floats
+) -> Floats | float:
+    """Fills in the subject layer, and returns where it lies."""
+
+    def least_misfit(layer: int) -> Floats:
+        # What one neighbour hides, the other shows.
+        each = [misfit(target, source, meshes[side, layer]) for side, source in sources.items()]
+        return np.fmin(each[0], each[-1])
+
+    background_misfit = least_misfit(BACKGROUND)
+    if (rest := unexplained(target, background_misfit)) is None:
+        return 0.0
+    for side, source in sources.items():
+        mesh, evidence = estimate_rest(rest, source, T("s_steps", (2, 2, 2)))
+        evidence *= np.minimum(np.square(mesh - meshes[side, BACKGROUND]).sum(axis=0), 1)
+        meshes[side, SUBJECT], confidence[side, SUBJECT] = spread(mesh, evidence, 4.0), evidence
+    return subject_likelihood(background_misfit, least_misfit(SUBJECT))
+
+
+class MeshFlowEstimate(PlateNode):
+    """Solves the motion of the visible background and of what moves before it, and finds cuts."""
+
+    inputs = PLATE_INPUTS
+    outputs = {"flow": MESH_FLOW}
+
+    quality: Quality = "normal"
+    """How long the solver works. `draft` solves the background alone."""
+    cuts: tuple[int, ...] | None = None
+    """The first frame after each cut, in place of detection. An empty list means no cuts."""
+
+    def passes(self) -> Mapping[str, Pass]:
+        return {
+            **super().passes(),
+            "pair": SolveNeighbours(quality=self.quality),
+            "bridge": SolvePair(quality=self.quality, gap=2),
+            "layers": SolveLayers(quality=self.quality, cuts=self.cuts),
+        }
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        return dict.fromkeys(("layout", "layers"), (ctx.frame,))
+
+    def render(self, ctx: Context) -> MeshFlow:
+        found: Visible = ctx.fetch("layers")
+        before, after = map(bool, found.linked)
+        return MeshFlow(
+            ctx.fetch("layout"),
+            found.meshes,
+            found.confidence,
+            found.subject,
+            (before, after),
+            found.damaged,
+        )

@@ -1,0 +1,5 @@
+"""MOVIE's third step: pixels are carried along the meshes into the holes."""
+
+from cleanplate.nodes.propagate.node import Propagate
+
+__all__ = ["Propagate"]

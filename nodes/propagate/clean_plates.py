@@ -1,0 +1,108 @@
+"""The artist's paint, tracked and relit through the shot."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from cleanplate.engine.contract.context import Context, Needs
+from cleanplate.engine.contract.passes import PerFrame
+from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.media.colour import convert
+from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.mesh_flow import Layout
+from cleanplate.engine.values.region import Region
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.proxy import Flags
+from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy
+from cleanplate.nodes.propagate.layers import mesh_to
+from cleanplate.nodes.propagate.pixels import match_blur, soften, sum_sources
+from cleanplate.nodes.propagate.source import Donor, Source, read_image
+from cleanplate.nodes.propagate.target import Target
+
+
+@dataclass(frozen=True, eq=False)
+class Paint:
+    image: Image
+    """Premultiplied RGBA, in the plate's linear space."""
+    proxy: Proxy
+
+
+class PreparePaint(PerFrame[Paint]):
+    """The clean plate on connection `index`, which was painted on this frame."""
+
+    index: int
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        return dict.fromkeys(("layout", "source", "holdout", "clean_plates"), (ctx.frame,))
+
+    def compute(self, ctx: Context) -> Paint:
+        layout: Layout = ctx.fetch("layout")
+        plate: Image = ctx.fetch("source")
+        painted: Image = ctx.fetch("clean_plates", index=self.index)
+        if painted.display_window != plate.display_window:
+            sizes = ["{0.width}x{0.height}".format(i.display_window) for i in (painted, plate)]
+            raise CleanplateError(
+                f"{painted.origin} is {sizes[0]}, but {plate.origin} is {sizes[1]}"
+            )
+        window = layout.in_file(layout.bounds)
+        region = painted.data_window & plate.data_window
+        pixels = np.zeros((*plate.data_window.shape, 4), np.float32)
+        pixels[region.within(plate.data_window)] = _premultiplied(painted, plate, region)
+        image = Image.from_array(pixels, data_window=plate.data_window)
+        hidden = np.ones(window.shape, np.bool_)
+        hidden[plate.data_window.within(window)] = False
+        if holdout := fetch_matte(ctx, "holdout", plate):
+            hidden |= holdout.over(window) > 0
+        return Paint(image, make_proxy(image, hidden, layout))
+
+
+def _premultiplied(painted: Image, plate: Image, region: Region) -> Floats:
+    colour = convert(
+        painted.linear(region), painted.colour_space.linear_name, plate.colour_space.linear_name
+    )
+    channel = painted.parts[0].alpha
+    alpha = np.nan_to_num(painted.channel(channel.name, region)).clip(0, 1) if channel else None
+    # Paint tools often save a whole frame with an alpha that was never used.
+    if alpha is None or not alpha.any():
+        alpha = np.ones(region.shape, np.float32)
+    if painted.straight_alpha:
+        colour *= alpha[..., None]
+    return np.dstack([colour * (alpha > 0)[..., None], alpha])
+
+
+def paint_over(
+    ctx: Context,
+    target: Target,
+    frames: Sequence[int],
+    region: Region,
+    wanted: Flags,
+    relight: bool,
+) -> tuple[Floats, Floats, Floats]:
+    """The paint's linear colour over `region`, its opacity, and the frame that it is mostly from."""
+    colour = np.zeros((*region.shape, 3), np.float32)
+    total, opacity, best, origin = np.zeros((4, *region.shape), np.float32)
+    for index, frame in enumerate(frames):
+        if (mesh := mesh_to(ctx, target, frame)) is None:
+            continue
+        paint: Paint = ctx.fetch(f"paint{index}", frame)
+        # Light and focus are those of the frame that was painted on, whatever the paint changed.
+        source = Source.warped(Donor.plate(ctx, frame), mesh, target)
+        own = target.visible * (target.subject < 0.5)
+        source.match(target.picture, own, relight and frame != ctx.frame)
+        blurs = match_blur(target, source.picture, source.clear > 0, own)
+        donor = Donor(frame, paint.proxy, partial(read_image, paint.image))
+        source = replace(source, donor=donor, weight=np.ones_like(source.weight))
+        lit = sum_sources([source], target, region)
+        lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)
+        lit = soften(lit, wanted, blurs, target.layout.factor)
+        # Each plate rules near its own frame, and hands over smoothly to the next.
+        share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -3)
+        colour += share * lit[..., :3]
+        weight = share * lit[..., 3]
+        total += weight
+        origin[weight > best] = frame
+        np.maximum(best, weight, out=best)
+        np.maximum(opacity, lit[..., 3], out=opacity)
+    return colour / np.maximum(total, 1e-30)[..., None], opacity, origin

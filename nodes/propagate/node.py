@@ -1,0 +1,169 @@
+"""The Propagate node."""
+
+from collections.abc import Mapping
+from typing import Literal
+
+import numpy as np
+from pydantic import Field, field_validator
+
+from cleanplate.engine.contract.context import Context, Needs
+from cleanplate.engine.contract.passes import Pass
+from cleanplate.engine.contract.ports import Input
+from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.schedule.frames import describe_frames, parse_frames
+from cleanplate.engine.values.fill import Fill
+from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.matte import Matte
+from cleanplate.engine.values.types import FILL, IMAGE, MESH_FLOW
+from cleanplate.kernels.tune import T
+from cleanplate.nodes.analysis.chain import LINK_PASSES
+from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality
+from cleanplate.nodes.analysis.proxy import fetch_matte, hidden_pixels
+from cleanplate.nodes.propagate import layers
+from cleanplate.nodes.propagate.clean_plates import PreparePaint, paint_over
+from cleanplate.nodes.propagate.extras import extra_channels, render_extras
+from cleanplate.nodes.propagate.keys import KEY_INTERVAL, MakeKeys, keys_for
+from cleanplate.nodes.propagate.needs import propagation_needs
+from cleanplate.nodes.propagate.pixels import at_full_size, match_blur, render_colour, soften
+from cleanplate.nodes.propagate.provenance import main_source, provenance_at_full_size
+from cleanplate.nodes.propagate.settings import Steering
+from cleanplate.nodes.propagate.target import Target, replacement
+
+
+class Propagate(PlateNode):
+    """Fills the mask from the frames that show what is behind it, and invents what none does."""
+
+    inputs = {
+        **PLATE_INPUTS,
+        "flow": Input(MESH_FLOW, "The completed motion."),
+        "clean_plates": Input(
+            IMAGE, "Painted frames, or RGBA patches, which win over all other sources.", True, True
+        ),
+    }
+    outputs = {"fill": FILL}
+
+    matte_mode: Literal["replace", "mix"] = "replace"
+    """`replace` fills every pixel with any matte in full. `mix` blends by the matte's value."""
+    feather: float = Field(0, ge=0, le=1000)
+    """Pixels over which the fill fades out, outside the mask."""
+    channels: tuple[str, ...] = ()
+    """Channels or layers to fill besides RGB."""
+    quality: Quality = "normal"
+    """How many sources are tried, and how carefully each is aligned."""
+    reach: int | None = Field(None, ge=0)
+    """Take pixels from no more than this many frames away. By default, from the whole shot."""
+    source_frames: str | None = None
+    """Take pixels only from these frames, such as `1001-1020,1050`."""
+    relight: bool = True
+    """Match the sources to each frame's exposure, colour and gradients."""
+    clean_plate_frames: tuple[int, ...] = ()
+    """The frame that each of `clean_plates` was painted on."""
+    candidates: bool = False
+    """Hand on what the fill was blended from, for a node that improves it."""
+
+    @field_validator("source_frames")
+    @classmethod
+    def _is_frames(cls, text: str | None) -> str | None:
+        try:
+            return text and describe_frames(parse_frames(text))
+        except CleanplateError as error:
+            raise ValueError(str(error)) from None
+
+    @property
+    def _steering(self) -> Steering:
+        return Steering(**{name: getattr(self, name) for name in Steering.model_fields})
+
+    def passes(self) -> Mapping[str, Pass]:
+        paints = {f"paint{n}": PreparePaint(index=n) for n in range(len(self.clean_plate_frames))}
+        return {
+            **super().passes(),
+            **LINK_PASSES,
+            **paints,
+            "keys": MakeKeys(steering=self._steering),
+        }
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        self._check_frames(ctx)
+        steering = self._steering
+        if self.clean_plate_frames:  # Paint is tracked from wherever it is.
+            steering = steering.model_copy(update={"reach": None})
+        ahead = ctx.frame + KEY_INTERVAL - ctx.shot.start
+        return {
+            **propagation_needs(ctx, steering, 2 * KEY_INTERVAL),
+            "keys": ctx.shot[: (ahead // KEY_INTERVAL + 1) * KEY_INTERVAL],
+            **{f"paint{n}": (frame,) for n, frame in enumerate(self.clean_plate_frames)},
+        }
+
+    def _check_frames(self, ctx: Context) -> None:
+        shot = f"the shot, {ctx.shot[0]}-{ctx.shot[-1]}"
+        if (count := ctx.connections("clean_plates")) != len(self.clean_plate_frames):
+            raise CleanplateError(
+                f"clean_plate_frames needs one frame for each of {count} clean_plates"
+            )
+        for frame in self.clean_plate_frames:
+            if frame not in ctx.shot:
+                raise CleanplateError(f"a clean plate is on frame {frame}, outside {shot}")
+        if ctx.frame == ctx.shot[0] and self.source_frames:
+            if not any(frame in ctx.shot for frame in parse_frames(self.source_frames)):
+                raise CleanplateError(f"source_frames {self.source_frames} lie outside {shot}")
+
+    def is_identity(self, ctx: Context) -> str | None:
+        plate: Image = ctx.fetch("source")
+        extra_channels(plate, self.channels)
+        mask = fetch_matte(ctx, "mask", plate)
+        return None if mask and mask.region else "source"
+
+    def render(self, ctx: Context) -> Fill:
+        plate: Image = ctx.fetch("source")
+        hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
+        if not hole.region:
+            return Fill(
+                plate, hole.region, hole.alpha, np.zeros((0, 0, 3), np.float32), *[hole.alpha] * 3
+            )
+        return self._fill(ctx, plate, hole)
+
+    def _fill(self, ctx: Context, plate: Image, hole: Matte) -> Fill:
+        region, wanted, steering = hole.region, hole.alpha > 0, self._steering
+        extras, target = extra_channels(plate, self.channels), Target.around(ctx, hole)
+        behind = layers.background(ctx, target, steering, keys_for(ctx, extras))
+        before, cover = layers.subject(ctx, target, steering) or (
+            behind,
+            np.zeros_like(target.hole),
+        )
+        blend = behind.blend if before is behind else behind.blend.mixed(before.blend, cover)
+        colour = render_colour(blend, target, region, wanted)
+        blurs = match_blur(target, behind.unlit, behind.seen > 0.5, target.visible)
+        if any(blurs) and T("blur", 1):
+            softer = soften(colour, wanted, blurs, target.layout.factor)
+            colour = (
+                softer + (colour - softer) * at_full_size(cover[None], target, region)[0, ..., None]
+            )
+        shares = np.stack([behind.confidence, 1 - behind.seen])
+        shares += (np.stack([before.confidence, 1 - before.seen]) - shares) * cover
+        origin = main_source(blend.sources, ctx.frame, cover.shape)
+        confidence, unseen, source_frame = provenance_at_full_size(
+            shares, origin, target, region, wanted
+        )
+        if self.clean_plate_frames:
+            paint, opacity, painted_on = paint_over(
+                ctx, target, self.clean_plate_frames, region, wanted, self.relight
+            )
+            colour += (paint - colour) * opacity[..., None]
+            confidence += (1 - confidence) * opacity
+            unseen *= 1 - opacity
+            np.copyto(source_frame, painted_on, where=opacity > 0.5)
+        extra = {}
+        if extras:
+            around = region.grown(8) & target.layout.in_file(target.crop) & plate.data_window
+            planes = render_extras(
+                blend, target, plate, extras, around, hidden_pixels(ctx, plate, around)
+            )
+            extra = {name: plane[region.within(around)] for name, plane in planes.items()}
+        offer = None
+        if self.candidates:
+            offer = layers.candidates(
+                ctx.frame, target, behind, before, cover, blend.picture, shares[0]
+            )
+        return Fill(
+            plate, region, hole.alpha, colour, confidence, source_frame, unseen, extra, offer
+        )

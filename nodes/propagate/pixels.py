@@ -1,0 +1,103 @@
+"""Carries out a blend at full resolution."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from cleanplate.engine.values.region import Region
+from cleanplate.kernels.cubic import add_warped, finish
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.lens_blur import DIRECTIONS, blur_along, missing_blur
+from cleanplate.kernels.mesh import CELL, vertices
+from cleanplate.kernels.planes import resample
+from cleanplate.kernels.proxy import FILTER_REACH, Flags, any_in_blocks
+from cleanplate.nodes.analysis.pieces import pieces
+from cleanplate.nodes.analysis.proxy import grey_of
+from cleanplate.nodes.propagate.blend import Blend
+from cleanplate.nodes.propagate.source import Source
+from cleanplate.nodes.propagate.target import Target
+
+_LEAST_WEIGHT = 0.004
+
+
+def _reached(piece: Region, source: Source, target: Target) -> Region:
+    """The source's file pixels that a piece of the crop reads."""
+    corners = np.s_[
+        :,
+        piece.top // CELL : -(-piece.bottom // CELL) + 1,
+        piece.left // CELL : -(-piece.right // CELL) + 1,
+    ]
+    x, y = (vertices(source.mesh.shape)[corners] + source.mesh[corners]).clip(-1e6, 1e6)
+    bounds = Region(int(x.min()) - 1, int(y.min()) - 1, int(x.max()) + 2, int(y.max()) + 2)
+    return target.layout.in_file(bounds & target.layout.bounds).grown(FILTER_REACH + 1)
+
+
+def sum_sources(
+    sources: Sequence[Source], target: Target, region: Region, channels: Sequence[str] = ()
+) -> Floats:
+    """(h, w, 4) over `region`: weighted linear colour, or these channels unlit, and the weight."""
+    layout, crop = target.layout, target.crop
+    whole = layout.in_file(crop)
+    corner = region.top - whole.top, region.left - whole.left
+    # Weights are interpolated, so a hole's edge reads those of the pixels just outside it.
+    near = any_in_blocks(target.hole > 0, 1, 1)
+    sums = np.zeros((*region.shape, 4), np.float32)
+    for source in sources:
+        gains = np.ones_like(source.gains) if channels else source.gains
+        lit_mesh = np.concatenate([source.mesh, gains])
+        active = near & (source.weight > _LEAST_WEIGHT)
+        weight = source.weight * active
+        for piece in pieces(
+            any_in_blocks(active, 1, 1) & (target.hole > 0), 384 // layout.factor + 16
+        ):
+            part = layout.in_file(piece.moved(crop.left, crop.top)) & region
+            read = _reached(piece, source, target)
+            if part and read:
+                add_warped(
+                    sums,
+                    corner,
+                    part.within(region),
+                    source.donor.read(read, channels),
+                    (read.top - layout.top, read.left - layout.left),
+                    lit_mesh,
+                    weight,
+                    source.donor.proxy.packed,
+                    layout.factor,
+                )
+    return sums
+
+
+def render_colour(blend: Blend, target: Target, region: Region, wanted: Flags) -> Floats:
+    """Linear colour over `region`, where it is wanted."""
+    whole = target.layout.in_file(target.crop)
+    return finish(
+        sum_sources(blend.sources, target, region),
+        (region.top - whole.top, region.left - whole.left),
+        wanted,
+        np.concatenate([blend.offset, blend.cover[None], blend.picture]),
+        target.layout.factor,
+        target.exposure,
+    )
+
+
+def at_full_size(planes: Floats, target: Target, region: Region) -> Floats:
+    """Planes of the crop, interpolated over a region of the file."""
+    whole, factor = target.layout.in_file(target.crop), target.layout.factor
+    top, left = (
+        (offset + 0.5) / factor - 0.5
+        for offset in (region.top - whole.top, region.left - whole.left)
+    )
+    return resample(planes, region.shape, 1 / factor, top, left)
+
+
+def match_blur(target: Target, picture: Floats, defined: Flags, own: Floats) -> list[float]:
+    """The blur that a picture of the crop lacks beside the target, as `soften` takes it."""
+    compared = defined & (own > 0.5) & (target.subject < 0.3)
+    return missing_blur(grey_of(target.picture), grey_of(picture), defined, compared)
+
+
+def soften(colour: Floats, wanted: Flags, variances: Sequence[float], factor: int) -> Floats:
+    for direction, variance in zip(DIRECTIONS, variances, strict=True):
+        if variance:
+            colour = blur_along(colour, wanted, direction, variance * factor**2)
+    return colour

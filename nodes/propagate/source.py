@@ -1,0 +1,82 @@
+"""A picture that can give pixels, and the same once it is aligned and lit for one target."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+
+from cleanplate.engine.contract.context import Context
+from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.region import Region
+from cleanplate.kernels.compare import fit_light, relight_and_judge
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.planes import blur
+from cleanplate.kernels.proxy import warp_packed
+from cleanplate.kernels.tune import T
+from cleanplate.nodes.analysis.proxy import Proxy
+from cleanplate.nodes.propagate.target import Target
+
+Reading = Callable[[Region, Sequence[str]], Floats]
+"""(h, w, 3) over a region: linear colour, or up to three named channels."""
+
+
+def read_image(image: Image, region: Region, channels: Sequence[str]) -> Floats:
+    """Beyond the data window its edge is held, so that the filter finds no black there."""
+    inner = region & image.data_window
+    if not inner:
+        return np.zeros((*region.shape, 3), np.float32)
+    if channels:
+        pixels = np.zeros((*inner.shape, 3), np.float32)
+        for index, name in enumerate(channels):
+            pixels[..., index] = np.nan_to_num(image.channel(name, inner), posinf=0, neginf=0)
+    else:
+        pixels = image.linear(inner)
+    if inner == region:
+        return pixels
+    rows = inner.top - region.top, region.bottom - inner.bottom
+    return np.pad(
+        pixels, (rows, (inner.left - region.left, region.right - inner.right), (0, 0)), "edge"
+    )
+
+
+def _read_frame(ctx: Context, frame: int, region: Region, channels: Sequence[str]) -> Floats:
+    return read_image(ctx.fetch("source", frame, region), region, channels)
+
+
+@dataclass(frozen=True, eq=False)
+class Donor:
+    frame: int
+    proxy: Proxy
+    read: Reading
+
+    @classmethod
+    def plate(cls, ctx: Context, frame: int) -> "Donor":
+        return cls(frame, ctx.fetch("proxy", frame), partial(_read_frame, ctx, frame))
+
+
+@dataclass(eq=False)
+class Source:
+    """Its planes cover the target's crop."""
+
+    donor: Donor
+    mesh: Floats
+    picture: Floats
+    clear: Floats
+    gains: Floats
+    weight: Floats
+
+    @classmethod
+    def warped(cls, donor: Donor, mesh: Floats, target: Target) -> "Source":
+        """Weighted by nothing more than how far it is from the edge of what it shows."""
+        brightness = donor.proxy.exposure / target.exposure
+        picture, clear = warp_packed(donor.proxy.packed, mesh, target.hole.shape, brightness)
+        weight = np.clip(2 * blur(clear[None], T("feather", 1.5))[0] - 1, 0.02, 1) * clear
+        return cls(donor, mesh, picture, clear, np.ones((3, *mesh.shape[1:]), np.float32), weight)
+
+    def match(self, picture: Floats, known: Floats, relight: bool, doubt: float = 1e-5) -> Floats:
+        """Lights it like `picture` where that is known, and returns its error at quarter size."""
+        both = known * self.clear
+        if relight:
+            self.gains = fit_light(picture, self.picture, both)
+        return relight_and_judge(picture, self.picture, both, self.gains, doubt)

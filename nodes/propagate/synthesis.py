@@ -1,0 +1,136 @@
+"""Invents what no frame shows, from patches of what lies around it.
+
+This runs on key frames only, and stays on the CPU.
+"""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from cleanplate.engine.values.region import Region
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.patch_match import RADIUS, Offsets, improve, vote
+from cleanplate.kernels.planes import blur, halve, spread, weighted
+from cleanplate.kernels.proxy import Flags, any_in_blocks
+from cleanplate.kernels.tune import T
+from cleanplate.nodes.analysis.proxy import grey_of
+
+_MOST_PIXELS = 12_000
+"""Patches are matched at the finest scale where no more than this are unknown."""
+_TILE = 256
+
+
+def synthesise(planes: Floats, unknown: Flags, banned: Flags) -> None:
+    """Fills the unknown pixels of (n, h, w) planes in place, copying none that is banned.
+
+    The first three planes are colour on the analysis curve. The rest follow their choices.
+    """
+    pending = unknown.copy()
+    for part, crop, depth in _jobs(unknown):
+        index = crop.within(Region(0, 0, *unknown.shape[::-1]))
+        now = np.zeros(crop.shape, np.bool_)
+        now[part.within(crop)] = pending[index][part.within(crop)]
+        if now.any():
+            view = planes[:, index[0], index[1]]
+            made = _invent(np.ascontiguousarray(view), pending[index], banned[index], depth)
+            view[:, now] = made[:, now]
+            pending[index] &= ~now
+
+
+def _jobs(unknown: Flags) -> Iterator[tuple[Region, Region, float]]:
+    """Each part to fill, the picture to draw on for it, and its greatest distance from an edge."""
+    import cv2
+
+    whole = Region(0, 0, *unknown.shape[::-1])
+    marks = unknown.astype(np.uint8)
+    _, _, boxes, _ = cv2.connectedComponentsWithStats(cv2.dilate(marks, np.ones((9, 9), np.uint8)))
+    distance = cv2.distanceTransform(marks, cv2.DIST_L2, 3)
+    for left, top, width, height, _ in boxes[1:].tolist():
+        box = Region(left, top, left + width, top + height)
+        depth = min(float(distance[box.within(whole)].max()), max(width, height))
+        # A long, thin hole such as a wire is done a stretch at a time.
+        step = max(_TILE, int(12 * depth))
+        for y in range(top, box.bottom, step):
+            for x in range(left, box.right, step):
+                part = Region(x, y, x + step, y + step) & box
+                yield part, part.grown(int(2.5 * depth) + 24) & whole, depth
+
+
+def _invent(planes: Floats, unknown: Flags, banned: Flags, depth: float) -> Floats:
+    known = (~(unknown | banned)).astype(np.float32)
+    smooth = spread(planes, known)
+    first = max(0, int(np.ceil(np.log(unknown.sum() / _MOST_PIXELS) / np.log(4))))
+    offsets = _match(planes[:3], known, unknown, first, depth)
+    if offsets is None:
+        return smooth
+    # The pixels just outside are copied too, to learn how far the copy is from joining up.
+    wider = any_in_blocks(unknown, 1, 2)
+    start = np.ascontiguousarray(np.where(known > 0, planes, smooth).transpose(1, 2, 0))
+    made = vote(start, wider, known == 0, offsets, T("vreach", 1.5), 2**first).transpose(2, 0, 1)
+    made = np.ascontiguousarray(made)
+    made[:3] += spread(planes[:3] - made[:3], known * wider, 2.0)
+    # A copy can bring broad tones that do not belong. Those of the surroundings are a safer bet.
+    made[:3] += T("tone", 0.5) * blur(
+        (smooth[:3] - made[:3]) * unknown, max(depth * T("toneb", 0.3), 1)
+    )
+    return made
+
+
+def _match(
+    colour: Floats, known: Floats, unknown: Flags, first: int, depth: float
+) -> Offsets | None:
+    """Offsets at the scale of level `first`, found from coarse to fine."""
+    levels = _feature_pyramid(colour, known, unknown, first, depth)
+    offsets, features = None, None
+    for level, (sums, missing) in reversed(list(enumerate(levels))):
+        bad = sums[-1] < 0.75
+        usable = ~any_in_blocks(np.pad(bad, 1, constant_values=True), 1, RADIUS)[1:-1, 1:-1]
+        usable[:RADIUS] = usable[-RADIUS:] = usable[:, :RADIUS] = usable[:, -RADIUS:] = False
+        if offsets is None and np.count_nonzero(usable) < (100 if level else 1):
+            continue
+        usable, wanted = np.ascontiguousarray(usable), any_in_blocks(missing, 1, 2)
+        filled = spread(sums[:-1] / np.maximum(sums[-1], 1e-6), sums[-1] * ~bad, 2.0)
+        features = np.ascontiguousarray(filled.transpose(1, 2, 0))
+        if offsets is None:
+            offsets, rounds = _nearest(usable), 8
+        else:
+            doubled = 2 * offsets.repeat(2, axis=0).repeat(2, axis=1)
+            offsets, rounds = (
+                np.ascontiguousarray(doubled[: len(bad), : bad.shape[1]]),
+                4 if level else 2,
+            )
+            features = vote(features, missing, bad, offsets, 2.5)
+        for step in range(rounds):
+            offsets = improve(features, usable, wanted, offsets, 2 * step)
+            offsets = improve(features, usable, wanted, offsets, 2 * step + 1)
+            features = vote(features, missing, bad, offsets, 2.5)
+    return offsets
+
+
+def _feature_pyramid(
+    colour: Floats, known: Floats, unknown: Flags, first: int, depth: float
+) -> list[tuple[Floats, Flags]]:
+    """Weighted colour and roughness. Without roughness, smooth patches would always win."""
+    sums = halve(weighted(colour, known), first)
+    missing = halve(unknown[None].astype(np.float32), first)
+    grey = grey_of(sums[:3]) / np.maximum(sums[3], 1e-6)
+    steps = np.zeros((2, *grey.shape), np.float32)
+    whole = sums[3] > 0.75
+    steps[0, 1:] = np.abs(np.diff(grey, axis=0)) * (whole[1:] & whole[:-1])
+    steps[1, :, 1:] = np.abs(np.diff(grey, axis=1)) * (whole[:, 1:] & whole[:, :-1])
+    sums = np.concatenate([sums[:3], T("rough", 3.0) * blur(steps, 1.5) * sums[3], sums[3:]])
+    levels = [(sums, missing[0] > 0.02)]
+    while depth / 2 ** (first + len(levels) - 1) > RADIUS and min(sums.shape[1:]) >= 32:
+        sums, missing = halve(sums), halve(missing)
+        levels.append((sums, missing[0] > 0.25))
+    return levels
+
+
+def _nearest(usable: Flags) -> Offsets:
+    import cv2
+
+    _, labels = cv2.distanceTransformWithLabels(
+        (~usable).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
+    )
+    nearest = np.argwhere(usable)[labels - 1]
+    return np.ascontiguousarray(nearest - np.indices(usable.shape).transpose(1, 2, 0), np.int32)
