@@ -36,7 +36,10 @@ class PerFrame(Pass, Generic[T]):
 
 
 class Scan(Pass, Generic[T]):
-    """One result for each frame, each from the one before, which is also its checkpoint."""
+    """One result for each frame, each from the one before, which is also its checkpoint.
+
+    `compute` may fetch any of the scan's earlier results by its name, without declaring them.
+    """
 
     def order(self, shot: range) -> range:
         """The frames that the scan visits: its start, direction and stride."""

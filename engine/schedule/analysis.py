@@ -9,7 +9,7 @@ from cleanplate.engine.cache.digest import digest, model_digest
 from cleanplate.engine.cache.disk import as_stored
 from cleanplate.engine.contract.passes import Pass, Reduction, Scan
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.schedule.context import KeyedContext, OpenContext
+from cleanplate.engine.schedule.context import KeyedContext, OpenContext, ScanContext
 from cleanplate.engine.schedule.site import STILL_FRAME, Site
 from cleanplate.engine.schedule.source import Needed, Source
 from cleanplate.engine.schedule.workspace import Workspace, blame
@@ -53,7 +53,7 @@ class PassResults(Source):
     def _compute(self, frame: int, *previous: Any) -> Any:
         self.workspace.check_running()
         with blame(self.node, frame):
-            value = self._at(frame).compute(KeyedContext(self.site, self, frame), *previous)
+            value = self._at(frame).compute(self._context(frame), *previous)
             if (serialiser := self.declared.serialiser) is None:
                 return value
             arrays = as_stored(serialiser.dump(value))
@@ -67,6 +67,9 @@ class PassResults(Source):
                 )
             return serialiser.load(arrays)
 
+    def _context(self, frame: int) -> KeyedContext:
+        return KeyedContext(self.site, self, frame)
+
     def _at(self, frame: int) -> Any:
         return self.site.node_at(frame).passes()[self.name] if self.site.animated else self.declared
 
@@ -75,7 +78,10 @@ class PassResults(Source):
         with blame(self.node, frame):
             needs = self._at(frame).frames_needed(ctx)
             if self.name in needs:
-                raise CleanplateError(f"pass '{self.name}' needs itself; make it a Scan")
+                raise CleanplateError(
+                    f"pass '{self.name}' needs itself; only a Scan may fetch its own earlier "
+                    "results, and it does not declare them"
+                )
             return self.site.resolve(needs, frame)
 
     def _derive_key(self, frame: int) -> str:
@@ -114,6 +120,9 @@ class ScanResults(PassResults):
             return sorted(wanted)
         order = self._order(min(wanted))
         return order[: max(map(order.index, wanted)) + 1]
+
+    def _context(self, frame: int) -> KeyedContext:
+        return ScanContext(self.site, self, frame, self._before(frame))
 
     def _order(self, frame: int) -> range:
         assert isinstance(self.declared, Scan)

@@ -119,6 +119,21 @@ class KeyedContext(OpenContext):
         )
 
 
+class ScanContext(KeyedContext):
+    """A scan may also fetch its own earlier results, which its key already covers."""
+
+    def __init__(self, site: Site, source: Source, frame: int, earlier: range) -> None:
+        super().__init__(site, source, frame)
+        self._earlier = earlier
+
+    def _declared(self, name: str, frame: int, index: int) -> Source:
+        if self._source not in self._site.find(name):
+            return super()._declared(name, frame, index)
+        if frame not in self._earlier:
+            raise CleanplateError(f"scan '{name}' has not visited frame {frame} yet")
+        return self._source
+
+
 class DefinitionContext(KeyedContext):
     """For `region_of_definition`, which may ask for that of any input."""
 

@@ -196,6 +196,21 @@ def test_a_long_scan_does_not_recurse():
     assert graph.pull("end", 1499, memory=0) == 2000
 
 
+@pytest.mark.parametrize("memory", [0, 1 << 20])
+def test_a_scan_fetches_its_own_earlier_results_and_no_later_ones(memory):
+    class Fibonacci(RunningSum):
+        def compute(self, ctx, previous):
+            return 1 if ctx.frame in (1, 2, 10) else previous + ctx.fetch("running", ctx.frame - 2)
+
+    class Series(Analyse):
+        def passes(self):
+            return {"square": Square(), "running": Fibonacci(stride=self.stride)}
+
+    assert chain(Count(), Series(show="running")).pull("end", 9, memory=memory) == 34
+    with pytest.raises(NodeError, match="frame 9: scan 'running' has not visited frame 7 yet"):
+        chain(Count(), Series(show="running", stride=-1)).pull("end", 9, memory=memory)
+
+
 def test_passes_that_need_each_other_are_refused():
     class Circular(Square):
         def frames_needed(self, ctx):
