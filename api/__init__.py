@@ -4,10 +4,11 @@ from cleanplate.api.demo import run_demo
 from cleanplate.api.graph import Graph, Options
 from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
+from cleanplate.api.upscale import upscale_graph
 from cleanplate.engine.errors import Cancelled, CleanplateError, GraphError, NodeError
 from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.media.atomic import atomic_path
-from cleanplate.engine.schedule.frames import describe_frames
+from cleanplate.engine.schedule.frames import describe_frames, parse_frames
 from cleanplate.engine.schedule.session import Session
 from cleanplate.engine.schedule.settings import Progress
 from cleanplate.engine.values.image import Image
@@ -33,7 +34,9 @@ __all__ = [
     "describe_frames",
     "describe_node",
     "node_types",
+    "parse_frames",
     "reference_page",
     "remove_graph",
     "run_demo",
+    "upscale_graph",
 ]

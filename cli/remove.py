@@ -1,9 +1,9 @@
 """`cleanplate remove`."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
-from typer import Argument, Option
+from typer import Argument, BadParameter, Option
 
 from cleanplate.cli.rendering import renders
 
@@ -11,24 +11,27 @@ if TYPE_CHECKING:
     from cleanplate.api import Graph
 
 
+def _matte(description: str, **settings: Any) -> Any:
+    return Option(help=description, rich_help_panel="Mattes", **settings)
+
+
+def _steer(description: str, **settings: Any) -> Any:
+    return Option(help=description, rich_help_panel="Steering", **settings)
+
+
+def _also(description: str, **settings: Any) -> Any:
+    return Option(help=description, rich_help_panel="More outputs", **settings)
+
+
 @renders
 def remove(
     plate: Annotated[Path, Argument(help="The shot, such as plate.####.exr.")],
-    mask: Annotated[
-        list[Path], Option(metavar="PATH", help="A matte of what to remove. Repeatable.")
-    ],
+    mask: Annotated[list[Path], _matte("A matte of what to remove. Repeatable.", metavar="PATH")],
     output: Annotated[Path, Option(help="Where to write, such as clean.####.exr.")],
-    holdout: Annotated[
-        list[Path] | None, Option(metavar="PATH", help="A matte of foreground to keep. Repeatable.")
+    quality: Annotated[
+        Literal["draft", "normal", "best"] | None,
+        Option(help="Time against accuracy.", show_default="normal"),
     ] = None,
-    mask_channel: Annotated[str | None, Option(help="The masks' channel or layer.")] = None,
-    holdout_channel: Annotated[str | None, Option(help="The holdouts' channel or layer.")] = None,
-    grow: Annotated[float | None, Option(help="Grow the masks by this many pixels.")] = None,
-    feather: Annotated[float | None, Option(help="Soften outward by this many pixels.")] = None,
-    matte_mode: Annotated[
-        Literal["replace", "mix"],
-        Option(help="Replace every pixel with any matte in full, or mix by the matte."),
-    ] = "replace",
     channels: Annotated[
         list[str] | None,
         Option(metavar="NAMES", help="Channels or layers to clean besides RGB, with commas."),
@@ -36,10 +39,44 @@ def remove(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
+    holdout: Annotated[
+        list[Path] | None, _matte("A matte of foreground to keep. Repeatable.", metavar="PATH")
+    ] = None,
+    mask_channel: Annotated[str | None, _matte("The masks' channel or layer.")] = None,
+    holdout_channel: Annotated[str | None, _matte("The holdouts' channel or layer.")] = None,
+    grow: Annotated[float | None, _matte("Grow the masks by this many pixels.")] = None,
+    feather: Annotated[float | None, _matte("Soften outward by this many pixels.")] = None,
+    matte_mode: Annotated[
+        Literal["replace", "mix"] | None,
+        _matte("Replace any matte in full, or mix by it.", show_default="replace"),
+    ] = None,
+    clean_plate: Annotated[
+        list[str] | None, _steer("Paint to track through. Repeatable.", metavar="FRAME=PATH")
+    ] = None,
+    cuts: Annotated[
+        str | None,
+        _steer("First frames after cuts, or none.", metavar="FRAMES", show_default="detected"),
+    ] = None,
+    source_frames: Annotated[
+        str | None, _steer("Take pixels only from these frames.", metavar="RANGE")
+    ] = None,
+    reach: Annotated[int | None, _steer("Take pixels from at most this far in time.")] = None,
+    surface: Annotated[
+        list[Path] | None, _steer("Take motion and pixels only from here.", metavar="MATTE")
+    ] = None,
+    relight: Annotated[bool, _steer("Follow changes of light.")] = True,
+    regrain: Annotated[bool, _steer("Give the fill the plate's grain.")] = True,
+    patch: Annotated[Path | None, _also("The fill alone, premultiplied.")] = None,
+    provenance: Annotated[Path | None, _also("Confidence, source frame and synthesis.")] = None,
+    vectors: Annotated[Path | None, _also("Forward and backward motion vectors.")] = None,
+    stmap: Annotated[Path | None, _also("STMaps into the reference frame.")] = None,
+    stmap_frame: Annotated[int | None, _also("That frame.", show_default="the first")] = None,
 ) -> "Graph":
     """Remove what a matte covers from a plate."""
-    from cleanplate.api import remove_graph
+    from cleanplate.api import parse_frames, remove_graph
 
+    if stmap_frame is not None and not stmap:
+        raise BadParameter("--stmap-frame needs --stmap, the path to write the maps to")
     return remove_graph(
         plate,
         mask,
@@ -52,4 +89,24 @@ def remove(
         feather=feather,
         matte_mode=matte_mode,
         channels=[name.strip() for names in channels or () for name in names.split(",")],
+        quality=quality,
+        cuts=None if cuts is None else [] if cuts.lower() == "none" else parse_frames(cuts),
+        source_frames=source_frames,
+        reach=reach,
+        surface=surface or (),
+        relight=relight,
+        regrain=regrain,
+        clean_plates=[_frame_and_path(text) for text in clean_plate or ()],
+        patch=patch,
+        provenance=provenance,
+        vectors=vectors,
+        stmap=stmap,
+        stmap_frame=stmap_frame,
     )
+
+
+def _frame_and_path(text: str) -> tuple[int, Path]:
+    frame, _, path = text.partition("=")
+    if not (path and frame.strip().removeprefix("-").isdecimal()):
+        raise BadParameter(f"'{text}' is not FRAME=PATH, such as 1040=painted.exr")
+    return int(frame), Path(path).expanduser()

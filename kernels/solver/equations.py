@@ -1,7 +1,7 @@
 """The photometric term: each vertex's normal equations, from the pixels of its four cells."""
 
 import numpy as np
-from numpy import float32, nan
+from numpy import float32, nan, uint64
 
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, destination, expand_rows
@@ -15,7 +15,10 @@ XX, XY, YY, XR, YR, SUPPORT, MATCH = range(7)
 """Planes of the equations: the 2x2 matrix, its right side, the share of pixels that both frames
 show, and how well those agree, from 0 to 1."""
 
-_WEIGHT, _X, _Y, _R = range(7, 11)
+_GX, _GY, _R, _ONE, _INVERSE_WEIGHT, _WEIGHT = range(6)
+"""Planes of terms for each pixel."""
+
+Sums = tuple[Scalar, Scalar, Scalar, Scalar]
 
 
 @kernel
@@ -28,21 +31,30 @@ def _warp_lit(y: int, x: int, source: Grid, rows: Grid, out: Grid) -> None:
 
 
 @kernel
-def _residuals(
-    y: int, x: int, target: Grid, warped: Grid, ws: Grid, gxs: Grid, gys: Grid, rs: Grid
+def _terms(
+    y: int,
+    x: int,
+    target: Grid,
+    warped: Grid,
+    gxs: Grid,
+    gys: Grid,
+    rs: Grid,
+    ones: Grid,
+    inverses: Grid,
+    weights: Grid,
 ) -> None:
     gx = target[0, y + 1, x + 2] - target[0, y + 1, x] + warped[y + 1, x + 2] - warped[y + 1, x]
     gy = target[0, y + 2, x + 1] - target[0, y, x + 1] + warped[y + 2, x + 1] - warped[y, x + 1]
-    gx *= 0.25
-    gy *= 0.25
     residual = warped[y + 1, x + 1] - target[0, y + 1, x + 1]
     # Sharp edges never match exactly, so the tolerance grows with the gradient.
-    weight = 1.0 / (NOISE * NOISE + 0.06 * (gx * gx + gy * gy) + residual * residual)
-    known = weight > 0.0
-    ws[y + 1 + CELL, x + 1] = weight if known else 0.0
-    gxs[y + 1 + CELL, x + 1] = gx if known else 0.0
-    gys[y + 1 + CELL, x + 1] = gy if known else 0.0
-    rs[y + 1 + CELL, x + 1] = residual if known else 0.0
+    inverse = NOISE * NOISE + 0.004 * (gx * gx + gy * gy) + residual * residual
+    known, row, column = inverse > 0.0, y + 1 + CELL, x + 1
+    gxs[row, column] = 0.25 * gx if known else 0.0
+    gys[row, column] = 0.25 * gy if known else 0.0
+    rs[row, column] = residual if known else 0.0
+    ones[row, column] = 1.0
+    inverses[row, column] = inverse if known else 0.0
+    weights[row, column] = 1.0 / inverse if known else 0.0
 
 
 @helper
@@ -51,54 +63,61 @@ def _tent(offset: int) -> Scalar:
     return (1.0 - abs(float32(offset - CELL) + 0.5) / float32(CELL)) / float32(CELL)
 
 
-@kernel
-def _sum_down(row: int, x: int, pixels: Grid, out: Grid) -> None:
-    xx, xy, yy, xr, yr, support, miss = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    total, total_x, total_y, total_r = 0.0, 0.0, 0.0, 0.0
-    for offset in range(2 * CELL):
-        y, share = row * CELL + offset, _tent(offset)
-        w, gx, gy, r = pixels[0, y, x] * share, pixels[1, y, x], pixels[2, y, x], pixels[3, y, x]
-        wx, wy, wr = w * gx, w * gy, w * r
-        xx += wx * gx
-        xy += wx * gy
-        yy += wy * gy
-        xr += wx * r
-        yr += wy * r
-        support += share if w > 0.0 else 0.0
-        miss += wr * r
-        total += w
-        total_x += wx
-        total_y += wy
-        total_r += wr
-    column = x + CELL
-    out[row, column, XX], out[row, column, XY], out[row, column, YY] = xx, xy, yy
-    out[row, column, XR], out[row, column, YR] = xr, yr
-    out[row, column, SUPPORT], out[row, column, MATCH] = support, support - miss
-    out[row, column, _WEIGHT], out[row, column, _R] = total, total_r
-    out[row, column, _X], out[row, column, _Y] = total_x, total_y
+@helper
+def _row(terms: Grid, term: int, y: Scalar, x: int, share: Scalar) -> Sums:
+    value = share * terms[_WEIGHT, y, x] * terms[term, y, x]
+    return value * terms[_GX, y, x], value * terms[_GY, y, x], value * terms[_R, y, x], value
 
 
 @helper
-def _across(sums: Grid, row: int, column: int, term: int) -> Scalar:
+def _plus(a: Sums, b: Sums) -> Sums:
+    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
+
+
+@helper
+def _four_rows(terms: Grid, term: int, top: Scalar, x: int, offset: int) -> Sums:
+    """Written out, since only a loop with no loop inside it is vectorised."""
+    sums = _row(terms, term, top + offset, x, _tent(offset))
+    sums = _plus(sums, _row(terms, term, top + offset + 1, x, _tent(offset + 1)))
+    sums = _plus(sums, _row(terms, term, top + offset + 2, x, _tent(offset + 2)))
+    return _plus(sums, _row(terms, term, top + offset + 3, x, _tent(offset + 3)))
+
+
+@kernel
+def _sum_down(
+    term: int, row: int, x: int, terms: Grid, by_gx: Grid, by_gy: Grid, by_r: Grid, alone: Grid
+) -> None:
+    top, column = row * CELL, x + CELL
+    above = _plus(_four_rows(terms, term, top, x, 0), _four_rows(terms, term, top, x, 4))
+    below = _plus(_four_rows(terms, term, top, x, 8), _four_rows(terms, term, top, x, 12))
+    sums = _plus(above, below)
+    by_gx[term, row, column], by_gy[term, row, column] = sums[0], sums[1]
+    by_r[term, row, column], alone[term, row, column] = sums[2], sums[3]
+
+
+@helper
+def _across(sums: Grid, first: int, second: int, row: int, column: int) -> Scalar:
+    """The weighted mean, around a vertex, of the product of two terms."""
     total = 0.0
     for offset in range(2 * CELL):
-        total += _tent(offset) * sums[row, column * CELL + offset, term]
+        total += _tent(offset) * sums[first, second, row, uint64(column * CELL + offset)]
     return total
 
 
 @kernel
 def _sum_across(row: int, column: int, sums: Grid, mesh: Grid, out: Grid) -> None:
     """Each vertex has its own brightness offset, eliminated here, so light is not motion."""
-    share = 0.97 / (_across(sums, row, column, _WEIGHT) + 1.0)
-    x, y = _across(sums, row, column, _X), _across(sums, row, column, _Y)
-    r, support = _across(sums, row, column, _R), _across(sums, row, column, SUPPORT)
-    out[XX, row, column] = _across(sums, row, column, XX) - share * x * x
-    out[XY, row, column] = _across(sums, row, column, XY) - share * x * y
-    out[YY, row, column] = _across(sums, row, column, YY) - share * y * y
-    out[XR, row, column] = _across(sums, row, column, XR) - share * x * r
-    out[YR, row, column] = _across(sums, row, column, YR) - share * y * r
+    share = 0.97 / (_across(sums, _ONE, _ONE, row, column) + 1.0)
+    x, y = _across(sums, _ONE, _GX, row, column), _across(sums, _ONE, _GY, row, column)
+    r = _across(sums, _ONE, _R, row, column)
+    out[XX, row, column] = _across(sums, _GX, _GX, row, column) - share * x * x
+    out[XY, row, column] = _across(sums, _GX, _GY, row, column) - share * x * y
+    out[YY, row, column] = _across(sums, _GY, _GY, row, column) - share * y * y
+    out[XR, row, column] = _across(sums, _R, _GX, row, column) - share * x * r
+    out[YR, row, column] = _across(sums, _R, _GY, row, column) - share * y * r
+    support = _across(sums, _ONE, _INVERSE_WEIGHT, row, column)
     out[SUPPORT, row, column] = support
-    out[MATCH, row, column] = _across(sums, row, column, MATCH) / max(support, 1e-6)
+    out[MATCH, row, column] = (support - _across(sums, _R, _R, row, column)) / max(support, 1e-6)
     mesh[2, row, column] -= share * r
 
 
@@ -108,10 +127,11 @@ def photometric_equations(target: Floats, source: Floats, lit_mesh: Floats) -> F
     _, rows, columns = lit_mesh.shape
     warped = np.empty((height, width), float32)
     _warp_lit(warped.shape, source, expand_rows(lit_mesh, width), warped)
-    pixels = np.zeros((4, height + 2 * CELL, width), float32)
-    _residuals((height - 2, width - 2), target, warped, *pixels)
-    sums = np.zeros((rows, width + 2 * CELL, 11), float32)
-    _sum_down((rows, width), pixels, sums)
-    equations = np.empty((7, rows, columns), float32)
+    terms = np.empty((_WEIGHT + 1, height + 2 * CELL, width), float32)
+    terms[:, : CELL + 1] = terms[:, -CELL - 1 :] = terms[..., :: width - 1] = 0
+    _terms((height - 2, width - 2), target, warped, *terms)
+    sums = np.zeros((_ONE + 1, _WEIGHT, rows, width + 2 * CELL), float32)
+    _sum_down((_WEIGHT, rows, width), terms, *sums)
+    equations = np.empty((MATCH + 1, rows, columns), float32)
     _sum_across((rows, columns), sums, lit_mesh, equations)
     return equations

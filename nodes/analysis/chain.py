@@ -9,6 +9,8 @@ from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, La
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain, mesh_shape
+from cleanplate.kernels.solver.pyramid import Pyramid
+from cleanplate.kernels.solver.solve import realign
 
 LEVELS = 10
 
@@ -93,3 +95,16 @@ class Chain:
             else:
                 return False
         return True
+
+
+def mesh_to(ctx: Context, crop: Region, picture: Pyramid, frame: int) -> Floats | None:
+    """The background's mesh from a crop to any frame, unless a cut lies between.
+
+    `picture` is what the crop shows. Aligning it to that frame takes out the chain's drift.
+    """
+    walk = Chain(ctx, crop)
+    if not walk.advance(frame):
+        return None
+    if frame == ctx.frame:
+        return walk.mesh
+    return realign(picture, ctx.fetch("pyramid", frame), walk.mesh, (2, 2, 3), 2.0, 1.0)

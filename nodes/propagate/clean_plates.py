@@ -15,8 +15,8 @@ from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags
+from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy
-from cleanplate.nodes.propagate.layers import mesh_to
 from cleanplate.nodes.propagate.pixels import match_blur, soften, sum_sources
 from cleanplate.nodes.propagate.source import Donor, Source, read_image
 from cleanplate.nodes.propagate.target import Target
@@ -84,7 +84,7 @@ def paint_over(
     colour = np.zeros((*region.shape, 3), np.float32)
     total, opacity, best, origin = np.zeros((4, *region.shape), np.float32)
     for index, frame in enumerate(frames):
-        if (mesh := mesh_to(ctx, target, frame)) is None:
+        if (mesh := mesh_to(ctx, target.crop, target.background, frame)) is None:
             continue
         paint: Paint = ctx.fetch(f"paint{index}", frame)
         # Light and focus are those of the frame that was painted on, whatever the paint changed.

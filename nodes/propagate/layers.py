@@ -9,12 +9,8 @@ from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.fill import Candidates
 from cleanplate.engine.values.mesh_flow import BACKGROUND, SUBJECT
 from cleanplate.kernels.kernel import Floats
-from cleanplate.kernels.planes import blur
-from cleanplate.kernels.solver.pyramid import build_pyramid
-from cleanplate.kernels.solver.solve import realign
 from cleanplate.kernels.tune import T
-from cleanplate.nodes.analysis.chain import Chain
-from cleanplate.nodes.analysis.proxy import grey_of
+from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.propagate.blend import (
     Blend,
     blend_sources,
@@ -50,19 +46,6 @@ class Layer:
         return self.weight / (self.weight + _FAIR_WEIGHT)
 
 
-def mesh_to(ctx: Context, target: Target, frame: int) -> Floats | None:
-    """The background's mesh from the target to any frame, unless a cut lies between."""
-    chain = Chain(ctx, target.crop)
-    if not chain.advance(frame):
-        return None
-    if frame == ctx.frame:
-        return chain.mesh
-    around = build_pyramid(grey_of(target.picture), target.visible * (target.subject < 0.5), 3)
-    return realign(
-        around, ctx.fetch("pyramid", frame), chain.mesh, (2, 2, 3), T("kstiff", 2.0), 1.0
-    )
-
-
 def background(
     ctx: Context, target: Target, steering: Steering, keys: Sequence[tuple[Donor, float]]
 ) -> Layer:
@@ -95,7 +78,7 @@ def _from_keys(
     known = np.where(target.visible > 0, target.subject < 0.5, seen)
     sources = []
     for donor, share in keys:
-        if (mesh := mesh_to(ctx, target, donor.frame)) is not None:
+        if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
             source = Source.warped(donor, mesh, target)
             source.match(picture, known, relight)
             source.weight *= share

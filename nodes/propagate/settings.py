@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from cleanplate.nodes.analysis.plate_node import Quality
 from cleanplate.kernels.tune import T
+from cleanplate.nodes.analysis.plate_node import Quality
 
 
 @dataclass(frozen=True)

@@ -13,9 +13,10 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.planes import resample
 from cleanplate.kernels.proxy import any_in_blocks, unpack
+from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
 from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import fetch_flow
-from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte
+from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, grey_of
 
 RING = 20
 """Proxy pixels around the holes on which sources are aligned, lit and judged."""
@@ -62,6 +63,11 @@ class Target:
     """1 where any of the pixel is to be filled, else 0."""
     subject: Floats
     """The likelihood of the subject layer, which near a subject reaches into the hole."""
+
+    @property
+    def background(self) -> Pyramid:
+        """What is visible and is not the subject, for aligning to."""
+        return build_pyramid(grey_of(self.picture), self.visible * (self.subject < 0.5), 3)
 
     @classmethod
     def around(cls, ctx: Context, hole: Matte) -> "Target":

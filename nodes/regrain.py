@@ -1,0 +1,123 @@
+"""Gives a fill the plate's grain."""
+
+from dataclasses import replace
+
+import numpy as np
+from pydantic import Field
+
+from cleanplate.engine.contract.context import Context, Needs
+from cleanplate.engine.contract.ports import Input
+from cleanplate.engine.values.fill import Fill
+from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, Layout
+from cleanplate.engine.values.region import Region
+from cleanplate.engine.values.types import FILL, MESH_FLOW
+from cleanplate.kernels.curve import decode, encode
+from cleanplate.kernels.grain import BLOCK, MARGIN, Grain, measure_grain, regrain
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.mesh import CELL
+from cleanplate.kernels.proxy import Flags, unpack
+from cleanplate.nodes.analysis.chain import fetch_flow
+from cleanplate.nodes.analysis.pieces import pieces
+from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
+from cleanplate.nodes.analysis.proxy import Proxy
+
+_MOST_BLOCKS = 320
+_AROUND = 96
+"""Pixels beyond the fill's bounds in which grain is measured, if enough of them are visible."""
+
+
+class Regrain(PlateNode):
+    """Measures the grain around a fill, and replaces what the fill lost or would hold still."""
+
+    inputs = {
+        **PLATE_INPUTS,
+        "fill": Input(FILL, "The fill."),
+        "flow": Input(MESH_FLOW, "Motion, by which grain is told from fine texture.", True),
+    }
+    outputs = {"fill": FILL}
+
+    amount: float = Field(1, ge=0, le=2)
+    """How much of the change to make."""
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        near = range(ctx.frame - 1, ctx.frame + 2)
+        own = dict.fromkeys(("fill", "flow", "layout"), (ctx.frame,))
+        return {**own, "source": near, "proxy": near}
+
+    def render(self, ctx: Context) -> Fill:
+        fill: Fill = ctx.fetch("fill")
+        if not (fill.region and self.amount):
+            return fill
+        exposure = ctx.fetch("proxy").exposure
+        grain = _measure(ctx, fill.region.grown(_AROUND), exposure)
+        if grain is None:
+            return fill
+        colour, wanted = np.zeros(fill.colour.shape, np.float32), fill.alpha > 0
+        for piece in pieces(wanted, 256):
+            part = piece.moved(fill.region.left, fill.region.top)
+            wider = part.grown(MARGIN) & fill.region
+            index = wider.within(fill.region)
+            picture = encode(fill.colour[index].transpose(2, 0, 1), exposure)
+            weight = wanted[index].astype(np.float32)
+            regrain(picture, weight, grain, (wider.top, wider.left), ctx.frame, self.amount)
+            rows, columns = part.within(wider)
+            renewed = decode(picture[:, rows, columns], exposure).transpose(1, 2, 0)
+            # Grain adds no negative light to a plate that has none.
+            floor = np.minimum(fill.colour[part.within(fill.region)], 0)
+            colour[part.within(fill.region)] = np.maximum(renewed, floor)
+        return replace(fill, colour=colour)
+
+
+def _measure(ctx: Context, around: Region, exposure: float) -> Grain | None:
+    plate = ctx.fetch("source")
+    for region in (around & plate.data_window, plate.data_window):
+        step = max(BLOCK // 2, round((region.width * region.height / _MOST_BLOCKS) ** 0.5))
+        grid = np.mgrid[
+            region.top : region.bottom - BLOCK + 1 : step,
+            region.left : region.right - BLOCK + 1 : step,
+        ]
+        corners = grid.reshape(2, -1)
+        corners = corners[:, _visible(ctx, ctx.frame, corners)]
+        if corners.shape[1] >= 40:
+            break
+    if not corners.size:
+        return None
+    frame, moved = _partners(ctx, corners)
+    if frame is None or np.count_nonzero(shared := _visible(ctx, frame, moved)) < 4:
+        return measure_grain(_blocks(ctx, ctx.frame, corners, exposure), None)
+    blocks = _blocks(ctx, ctx.frame, corners[:, shared], exposure)
+    return measure_grain(blocks, _blocks(ctx, frame, moved[:, shared], exposure))
+
+
+def _partners(ctx: Context, corners: np.ndarray) -> tuple[int | None, np.ndarray]:
+    """A neighbouring frame and the same blocks in it, to the whole pixel, which keeps its grain."""
+    if ctx.connections("flow"):
+        flow = fetch_flow(ctx, ctx.frame)
+        layout = flow.layout
+        origin = np.array([[layout.top], [layout.left]])
+        row, column = np.rint((corners + BLOCK / 2 - origin) / (layout.factor * CELL)).astype(int)
+        for side, frame in ((FORWARD, ctx.frame + 1), (BACKWARD, ctx.frame - 1)):
+            if flow.linked[side]:
+                motion = flow.meshes[side, BACKGROUND][::-1, row, column] * layout.factor
+                return frame, corners + np.rint(motion).astype(int)
+    return None, corners
+
+
+def _visible(ctx: Context, frame: int, corners: np.ndarray) -> Flags:
+    """Whether each block, given by its top and left, is wholly visible."""
+    layout: Layout = ctx.fetch("layout")
+    proxy: Proxy = ctx.fetch("proxy", frame)
+    hidden = np.pad(unpack(proxy.packed)[1] < 1, 1, constant_values=True)
+    steps = np.arange(0, BLOCK + layout.factor, layout.factor).clip(0, BLOCK - 1)
+    y = ((corners[0, :, None] + steps - layout.top) // layout.factor).clip(-1, layout.height) + 1
+    x = ((corners[1, :, None] + steps - layout.left) // layout.factor).clip(-1, layout.width) + 1
+    visible: Flags = ~hidden[y[:, :, None], x[:, None]].any(axis=(1, 2))
+    return visible
+
+
+def _blocks(ctx: Context, frame: int, corners: np.ndarray, exposure: float) -> Floats:
+    (top, left), (bottom, right) = corners.min(axis=1), corners.max(axis=1) + BLOCK
+    region = Region(int(left), int(top), int(right), int(bottom))
+    pixels = ctx.fetch("source", frame, region).linear(region)
+    windows = np.lib.stride_tricks.sliding_window_view(pixels, (BLOCK, BLOCK), axis=(0, 1))
+    return encode(windows[corners[0] - top, corners[1] - left], exposure)
