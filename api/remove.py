@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cleanplate.api.graph import Graph
+from cleanplate.engine.errors import GraphError
 from cleanplate.engine.graph.variables import literal
-
 
 File = Path | str
 Quality = Literal["draft", "normal", "best"]
@@ -27,6 +27,9 @@ def remove_graph(
     feather: float | None = None,
     matte_mode: Literal["replace", "mix"] | None = None,
     channels: Sequence[str] | None = None,
+    method: Literal["mesh", "vrn"] = "mesh",
+    polish: bool = False,
+    weights: File | None = None,
     quality: Quality | None = None,
     cuts: Sequence[int] | None = None,
     source_frames: str | None = None,
@@ -44,7 +47,7 @@ def remove_graph(
     """Removes what the masks cover from the plate. An option left at None is the node's default.
 
     `clean_plates` are frames with their paint. `patch`, `provenance`, `vectors` and `stmap` are
-    where to write those outputs.
+    where to write those outputs. `weights` are those of VRNInpaint or Polish, whichever runs.
     """
     graph = Graph()
     source = graph.add("plate", "Reader", **_given(path=Path(plate), colour_space=colour_space))
@@ -69,19 +72,29 @@ def remove_graph(
         graph.add(f"paint{number}", "Reader", path=Path(path))
         for number, (_, path) in enumerate(clean_plates, 1)
     ]
-    fill = analyse(
-        "fill",
-        "Propagate",
-        {**motion, "clean_plates": paint or None},
-        matte_mode=matte_mode,
-        feather=feather,
+    edge = {"matte_mode": matte_mode, "feather": feather}
+    trained = _given(weights=weights and Path(weights))
+    carrying = _given(
         channels=list(channels or ()) or None,
-        quality=quality,
         reach=reach,
         source_frames=source_frames,
         relight=None if relight else False,
         clean_plate_frames=[frame for frame, _ in clean_plates] or None,
+        candidates=polish or None,
     )
+    if method == "vrn":
+        if carrying:
+            names = {"candidates": "polish", "clean_plate_frames": "clean plates"}
+            unused = ", ".join(names.get(name, name) for name in carrying)
+            raise GraphError(f"the method vrn does not take {unused}")
+        fill = analyse("fill", "VRNInpaint", motion, **edge, **trained)
+    else:
+        sources = {**motion, "clean_plates": paint or None}
+        fill = analyse("fill", "Propagate", sources, quality=quality, **edge, **carrying)
+        if polish:
+            fill = graph.add("polish", "Polish", {"fill": fill}, **trained)
+        elif weights:
+            raise GraphError("weights are for polish or for the method vrn, and neither is on")
     if regrain:
         fill = analyse("grain", "Regrain", {**motion, "fill": fill})
     write("out", fill, output)

@@ -32,6 +32,14 @@ def remove(
         Literal["draft", "normal", "best"] | None,
         Option(help="Time against accuracy.", show_default="normal"),
     ] = None,
+    method: Annotated[
+        Literal["mesh", "vrn"],
+        Option(help="Carry pixels along the mesh flow, or fill with Video-Restoration-Net."),
+    ] = "mesh",
+    polish: Annotated[bool, Option(help="Correct the mesh method's fill with a network.")] = False,
+    weights: Annotated[
+        Path | None, Option(help="From `cleanplate train`, for --polish or --method vrn.")
+    ] = None,
     channels: Annotated[
         list[str] | None,
         Option(metavar="NAMES", help="Channels or layers to clean besides RGB, with commas."),
@@ -89,6 +97,9 @@ def remove(
         feather=feather,
         matte_mode=matte_mode,
         channels=[name.strip() for names in channels or () for name in names.split(",")],
+        method=method,
+        polish=polish,
+        weights=weights,
         quality=quality,
         cuts=None if cuts is None else [] if cuts.lower() == "none" else parse_frames(cuts),
         source_frames=source_frames,

@@ -1,0 +1,1 @@
+"""Runs neural networks for nodes. It knows none of them by name."""

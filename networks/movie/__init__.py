@@ -1,0 +1,1 @@
+"""MOVIE: mesh flow estimation, mesh flow completion and polishing."""

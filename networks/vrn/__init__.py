@@ -1,0 +1,1 @@
+"""Video-Restoration-Net: one generator for inpainting and for upscaling."""

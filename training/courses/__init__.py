@@ -1,0 +1,1 @@
+"""One course for each model."""

@@ -1,0 +1,67 @@
+"""What the courses that learn from rehearsals share."""
+
+from abc import abstractmethod
+
+import numpy as np
+import torch
+from torch import Tensor
+from torch.nn import functional
+
+from cleanplate.training.course import Batch, Course
+from cleanplate.training.rehearsal import Rehearsals
+
+HELD_OUT = 12
+"""Rehearsals that only validation sees."""
+
+
+class HoleCourse(Course):
+    """A batch holds `given`, `truth`, and `hole`, which is how much each pixel counts."""
+
+    crop: tuple[int, int] = 80, 96
+    batch_size: int
+
+    def __init__(self, rehearsals: Rehearsals, shots: int, adapting: bool) -> None:
+        self.rehearsals, self.shots, self.adapting = rehearsals, shots, adapting
+
+    @abstractmethod
+    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int]) -> Tensor:
+        """One example's input, with its colours in this order and perhaps its time reversed."""
+
+    def batch(self, rng: np.random.Generator) -> Batch:
+        return self._batch(rng, range(HELD_OUT, HELD_OUT + self.shots), not self.adapting)
+
+    def validation_batch(self, rng: np.random.Generator) -> Batch:
+        return self._batch(rng, range(HELD_OUT), vary=False)
+
+    def _batch(self, rng: np.random.Generator, shots: range, vary: bool) -> Batch:
+        """A shot is learnt as it is. Generated footage is flipped and recoloured."""
+        examples = []
+        for _ in range(self.batch_size):
+            planes = self._cropped(rng, torch.from_numpy(self.rehearsals.lesson(rng, shots)))
+            if vary:
+                planes = planes.flip([axis for axis in (1, 2) if rng.random() < 0.5])
+            order = rng.permutation(3).tolist() if vary else [0, 1, 2]
+            given = self.varied(rng, planes[:-4], order)
+            examples.append((given, planes[-4:-1][order], planes[-1:]))
+        given, truth, hole = (torch.stack(part).float() for part in zip(*examples, strict=True))
+        return {"given": given, "truth": truth, "hole": hole}
+
+    def _cropped(self, rng: np.random.Generator, planes: Tensor) -> Tensor:
+        """Round a pixel of the hole, and padded as the model runner pads."""
+        rows, columns = np.nonzero(planes[-1].numpy())
+        chosen = rng.integers(len(rows))
+        for axis, middle, side in zip(
+            (1, 2), (rows[chosen], columns[chosen]), self.crop, strict=True
+        ):
+            length = min(side, planes.shape[axis])
+            start = np.clip(middle - side // 2, 0, planes.shape[axis] - length)
+            planes = planes.narrow(axis, int(start), length)
+        return functional.pad(
+            planes, (0, self.crop[1] - planes.shape[2], 0, self.crop[0] - planes.shape[1])
+        )
+
+
+def hole_decibels(result: Tensor, truth: Tensor, hole: Tensor) -> Tensor:
+    """The log of each example's squared error in its hole: lowering it raises the mean PSNR."""
+    squares = ((result - truth).square().mean(1, keepdim=True) * hole).sum((1, 2, 3))
+    return (squares / (hole.sum((1, 2, 3)) + 1) + 2e-4).log().mean()

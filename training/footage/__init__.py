@@ -1,0 +1,1 @@
+"""Footage with a known answer, generated from still photographs."""

@@ -1,0 +1,74 @@
+"""What `cleanplate train` was asked for. Importing this loads no torch."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+
+from cleanplate.api import GraphError
+from cleanplate.networks.catalogue import MODELS, PRESETS, shipped
+
+STEPS = {"upscale2": 2500, "upscale4": 24000, "inpaint": 2400, "mesh": 2500, "polish": 4000}
+"""As the shipped weights were trained."""
+ADAPTING_MINUTES = 5
+
+
+@dataclass(frozen=True)
+class Request:
+    model: str
+    output: Path
+    data: Path | None = None
+    shot: Path | None = None
+    masks: Sequence[Path] = ()
+    colour_space: str | None = None
+    preset: str = "compact"
+    start: Path | None = None
+    steps: int | None = None
+    minutes: float | None = None
+    seed: int = 0
+    device: str = "auto"
+    threads: int | None = None
+
+    def __post_init__(self) -> None:
+        upscaling = self.model.startswith("upscale")
+        mistakes = {
+            f"the model must be one of {', '.join(MODELS)}": self.model not in MODELS,
+            f"the preset must be one of {', '.join(PRESETS)}": self.preset not in PRESETS,
+            "give either --data or --shot": (self.data is None) == (self.shot is None),
+            "--mask and --colour-space go with --shot": not self.shot
+            and (self.masks or self.colour_space),
+            "--shot needs --mask, or the model would learn to put back what you remove": self.shot
+            and not (self.masks or upscaling),
+            "give either --steps or --minutes": self.steps and self.minutes,
+            "--steps and --minutes must be above 0": any(
+                limit is not None and not 0 < limit < 1e9 for limit in (self.steps, self.minutes)
+            ),
+            f"{self.model} has no paper preset": self.preset == "paper"
+            and self.model in ("mesh", "polish"),
+            "no paper weights are shipped to adapt; give --from": self.preset == "paper"
+            and self.shot
+            and not self.start,
+            "--output must end in .safetensors": self.output.suffix != ".safetensors",
+            f"--output would overwrite {self.output}, which training starts from": self.origin
+            and self.origin.resolve() == self.output.resolve(),
+        }
+        for message, made in mistakes.items():
+            if made:
+                raise GraphError(f"train: {message}")
+
+    @property
+    def origin(self) -> Path | None:
+        """The weights to start from."""
+        return self.start or (shipped(self.model) if self.shot else None)
+
+    @property
+    def rehearsals(self) -> int:
+        """How many shots a node is rehearsed on. A short run has no time to learn from many."""
+        if self.minutes or (self.shot and not self.steps):
+            return math.ceil(12 * (self.minutes or ADAPTING_MINUTES))
+        return math.ceil((self.steps or STEPS[self.model]) / 20)
+
+    @property
+    def folder(self) -> Path:
+        """For the checkpoint, the validation pictures and prepared examples."""
+        return self.output.with_suffix(".run")
