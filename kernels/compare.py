@@ -6,11 +6,11 @@ from numpy import float32, uint64
 from cleanplate.kernels.curve import decode, decoded, encoded
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, expand_rows, mesh_shape
-from cleanplate.kernels.planes import between_rows, halve, spread, spread_sums
+from cleanplate.kernels.planes import between_rows, blur, enlarge, halve, spread, spread_sums
 from cleanplate.kernels.tune import T
 
 _BLACK = 0.03
-"""Relative to the exposure. Ratios between levels under this say nothing about the light."""
+"""Relative to the mean. Ratios between levels under this say nothing about the light."""
 _WORST = 0.2
 """Differences on the analysis curve count for no more than this."""
 
@@ -47,8 +47,10 @@ def fit_light(target: Floats, source: Floats, both: Floats) -> Floats:
     """
     means = np.empty((7, *mesh_shape(both.shape)), float32)
     _vertex_means(means.shape[1:], target, source, both, means)
-    levels = np.maximum(decode(means[:6], 1.0), 0) + float32(_BLACK)
-    stops, support = np.log2(levels[:3] / levels[3:]), means[6]
+    levels, support = np.maximum(decode(means[:6], 1.0), 0), means[6]
+    # Black moves with each picture's own level, or a flash would be underestimated.
+    levels += _BLACK * (levels * support).sum(axis=(1, 2), keepdims=True) / (support.sum() + 1e-6)
+    stops = np.log2((levels[:3] + 1e-3) / (levels[3:] + 1e-3))
     seen = stops[:, support > 0.3]
     if not (count := seen.shape[1]):
         return np.ones_like(stops)
@@ -56,7 +58,7 @@ def fit_light(target: Floats, source: Floats, both: Floats) -> Floats:
     overall *= float32(count / (count + T("lcount", 1.0)))
     stops -= overall
     typical = support / np.square(1 + np.square(stops).sum(axis=0) / T("lrob", 0.5) ** 2)
-    gains: Floats = np.exp2(overall + T("llocal", 1.0) * spread(stops, typical, T("lfirm", 0.15)))
+    gains: Floats = np.exp2(overall + T("llocal", 1.0) * spread(stops, typical, T("lfirm", 0.4)))
     return gains
 
 
@@ -84,6 +86,27 @@ def _relight(
     out[y, x] = min((r * r + g * g + b * b) * (1.0 / 3.0), _WORST * _WORST) * both[y, x]
 
 
+def shadow_on(target: Floats, background: Floats, known: Floats) -> Floats:
+    """0..1: where the target is the background, texture and all, only darker."""
+    ours, theirs = (np.log(np.maximum(halve(p * known), 0) + 0.02) for p in (target, background))
+    ratio = ours - theirs
+    grey = ratio.mean(axis=0, keepdims=True)
+    both = np.concatenate(
+        [grey, ours.mean(axis=0, keepdims=True), theirs.mean(axis=0, keepdims=True)]
+    )
+    whole = halve(known[None]) > 0.95
+    energy = np.zeros_like(both)
+    energy[:, 1:] += np.square(np.diff(both, axis=1)) * (whole[:, 1:] & whole[:, :-1])
+    energy[..., 1:] += np.square(np.diff(both, axis=2)) * (whole[..., 1:] & whole[..., :-1])
+    changed, own, behind = blur(energy, 0.6)
+    darker = np.clip(-grey[0] / 0.06 - 1, 0, 1) * (
+        np.abs(ratio - grey).max(axis=0) < 0.04 - 0.25 * grey[0]
+    )
+    shadow = darker * whole[0] * (changed < T("shtex", 0.3) * (own + behind) + 3e-4)
+    # A shadow's soft edge fails those tests, so it takes the verdict of what it borders.
+    return np.minimum(enlarge(blur(shadow[None], 2.5), known.shape, 2)[0] * T("shgrow", 6.0), 1)
+
+
 def relight_and_judge(
     target: Floats, source: Floats, both: Floats, gains: Floats, doubt: float
 ) -> Floats:
@@ -98,4 +121,4 @@ def relight_and_judge(
     sums = halve(sums, 2)
     sums[0] += doubt * (_WORST / 2) ** 2
     sums[1] += doubt
-    return spread_sums(sums, T("efirm", 1.0))
+    return spread_sums(sums, T("efirm", 2.0))

@@ -20,6 +20,8 @@ MARGIN = 16
 
 _KNOTS = 9
 _SIZES = np.linspace(0.2, 1.6, 29)
+_COARSEST = 1.35
+"""What looks like grain this coarse is the picture itself."""
 _CARRIED = 0.7
 """The most of the grain's power that is left in a fill after resampling and blending."""
 
@@ -90,8 +92,13 @@ def measure_grain(blocks: Floats, partners: Floats | None) -> Grain | None:
         )
         samples[steadier] = change[steadier]
     deviation = np.sqrt(np.square(samples).sum(axis=(2, 3)) / (BLOCK * BLOCK - 4))
-    if not np.median(deviation) > 1e-4:
+    overall = deviation.mean(axis=1)
+    if not np.median(overall) > 1e-4:
         return None
+    # Grain is everywhere, so what far exceeds the quietest blocks is texture or motion.
+    ceiling = (1.4 if partners is None else 2.0) * np.quantile(overall[overall > 1e-4], 0.05)
+    quiet = overall <= ceiling
+    samples, level, deviation = samples[quiet], level[quiet], deviation[quiet]
     levels = np.stack([level.min(axis=0), level.max(axis=0) + 1e-3], axis=1)
     strength = np.stack([_by_level(level[:, c], deviation[:, c], *levels[c]) for c in range(3)])
     typical = deviation.mean(axis=1) <= 1.3 * np.median(deviation.mean(axis=1))
@@ -99,6 +106,8 @@ def measure_grain(blocks: Floats, partners: Floats | None) -> Grain | None:
     size = float(
         _SIZES[np.abs(np.subtract(_correlations(), _neighbour_correlation(unit))).argmin()]
     )
+    if size >= _COARSEST:
+        return None
     covariance = np.einsum("nayx,nbyx->ab", unit, unit) / unit[:, 0].size
     mixing = np.linalg.cholesky(covariance + 1e-3 * np.eye(3))
     mixing /= np.linalg.norm(mixing, axis=1, keepdims=True)

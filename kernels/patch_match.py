@@ -35,13 +35,23 @@ def _cost(
     return total
 
 
+@helper
+def _price(offsets: Grid, y: int, x: int, dy: Scalar, dx: Scalar) -> Scalar:
+    price = 1.0
+    for row in range(max(y - 2, 0), min(y + 3, offsets.shape[0]), 2):
+        for column in range(max(x - 2, 0), min(x + 3, offsets.shape[1]), 2):
+            same = (offsets[row, column, 0] == dy) & (offsets[row, column, 1] == dx)
+            price += 0.0 if same else 0.2
+    return price
+
+
 @kernel
 def _improve(
     y: int, x: int, picture: Grid, usable: Grid, wanted: Grid, offsets: Grid, seed: int, out: Grid
 ) -> None:
     dy, dx = offsets[y, x, 0], offsets[y, x, 1]
     if wanted[y, x]:
-        best = _cost(picture, usable, y, x, dy, dx, float32(1e9))
+        best = _price(offsets, y, x, dy, dx) * _cost(picture, usable, y, x, dy, dx, float32(1e9))
         for n in range(14):
             if n < 8:
                 step = (1 + 3 * (n >> 2)) * (2 * (n & 1) - 1)
@@ -53,7 +63,9 @@ def _improve(
                 try_y = int32(dy + (chance & 4095) % (2 * reach + 1) - reach)
                 try_x = int32(dx + ((chance >> 12) & 4095) % (2 * reach + 1) - reach)
             if (try_y != dy) | (try_x != dx):
-                cost = _cost(picture, usable, y, x, try_y, try_x, best)
+                # Siding with the neighbours copies whole pieces, which keeps texture intact.
+                price = _price(offsets, y, x, try_y, try_x)
+                cost = price * _cost(picture, usable, y, x, try_y, try_x, 1.01 * best / price)
                 if cost < best:
                     best, dy, dx = cost, try_y, try_x
     out[y, x, 0], out[y, x, 1] = dy, dx

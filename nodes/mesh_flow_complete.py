@@ -2,6 +2,8 @@
 
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -15,10 +17,10 @@ from cleanplate.engine.values.types import MESH_FLOW
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain
 from cleanplate.kernels.solver.camera import fit_camera
-from cleanplate.kernels.solver.complete import interpolate, remembered
-from cleanplate.kernels.tune import T
+from cleanplate.kernels.solver.complete import CAMERA_TOLERANCES, interpolate, remembered
 from cleanplate.nodes.analysis.chain import fetch_flow
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
+from cleanplate.nodes.learned_mesh import LearnedMesh, Method
 
 _FADE = 0.8
 """How much less each further neighbour counts."""
@@ -41,9 +43,17 @@ class CompleteInSpace(PerFrame[Spatial]):
     def compute(self, ctx: Context) -> Spatial:
         flow = fetch_flow(ctx, ctx.frame)
         seen = list(zip(flow.meshes[:, BACKGROUND], flow.confidence[:, BACKGROUND], strict=True))
-        camera = [fit_camera(mesh, belief, (4.0, 2.0, 1.0, 0.5)) for mesh, belief in seen]
+        camera = [fit_camera(mesh, belief, CAMERA_TOLERANCES) for mesh, belief in seen]
         meshes = [interpolate(*pair, guide) for pair, guide in zip(seen, camera, strict=True)]
         return Spatial(np.stack(camera), np.stack(meshes))
+
+
+class Neighbour(NamedTuple):
+    path: Floats
+    """The mesh from the frame being completed to this one."""
+    flow: MeshFlow
+    spatial: Spatial
+    share: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,6 +67,7 @@ class CompleteInTime(PerFrame[Completed]):
     serialiser = record_serialiser(Completed)
 
     references: int
+    network: LearnedMesh | None
 
     def frames_needed(self, ctx: Context) -> Needs:
         window = range(ctx.frame - self.references, ctx.frame + self.references + 1)
@@ -68,48 +79,42 @@ class CompleteInTime(PerFrame[Completed]):
         meshes = np.zeros_like(flow.meshes)
         for side in (BACKWARD, FORWARD):
             if flow.linked[side]:
-                usable = [entry for entry in window if entry[1].linked[side]]
-                meshes[side, BACKGROUND] = _background(usable, side)
+                usable = [neighbour for neighbour in window if neighbour.flow.linked[side]]
+                meshes[side, BACKGROUND] = (
+                    self.network.complete(ctx, side, self.references)
+                    if self.network
+                    else _background(usable, side)
+                )
                 meshes[side, SUBJECT] = _subject(usable, side, meshes[side, BACKGROUND])
         return Completed(meshes)
 
-    def _window(self, ctx: Context) -> Iterator["_Neighbour"]:
+    def _window(self, ctx: Context) -> Iterator[Neighbour]:
         """This frame, and then its neighbours as far as the cuts."""
-        own = ctx.fetch("flow"), ctx.fetch("spatial")
-        still = np.zeros_like(own[1].meshes[FORWARD])
-        yield still, *own, 1.0
+        spatial: Spatial = ctx.fetch("spatial")
+        yield (own := Neighbour(np.zeros_like(spatial.meshes[0]), ctx.fetch("flow"), spatial, 1.0))
         for side, direction in ((BACKWARD, -1), (FORWARD, 1)):
-            path, (flow, spatial) = still, own
+            last = own
             for distance in range(1, self.references + 1):
-                if not flow.linked[side]:
+                if not last.flow.linked[side]:
                     break
-                path = chain(path, spatial.meshes[side])
                 frame = ctx.frame + direction * distance
+                path = chain(last.path, last.spatial.meshes[side])
                 flow, spatial = ctx.fetch("flow", frame), ctx.fetch("spatial", frame)
-                yield path, flow, spatial, _FADE**distance
-
-
-_Neighbour = tuple[Floats, MeshFlow, Spatial, float]
-"""The mesh to a frame, its motion as seen and as completed in space, and how much it counts."""
+                yield (last := Neighbour(path, flow, spatial, _FADE**distance))
 
 
 def _own_or_borrowed(
-    motions: list[Floats], window: list[_Neighbour], side: int, layer: int
+    motions: list[Floats], window: list[Neighbour], side: int, layer: int
 ) -> Floats:
     """The first frame's motion, unless it saw next to nothing and its neighbours saw more."""
-    seen = [float(flow.confidence[side, layer].sum()) for _, flow, _, _ in window]
-    weights = [
-        min(amount, _ENOUGH) * share + 1e-9
-        for amount, (*_, share) in zip(seen, window, strict=True)
-    ]
-    borrowed = sum(m * w for m, w in zip(motions, weights, strict=True)) / sum(weights)
-    own = min(seen[0] / _ENOUGH, 1.0)
-    motion: Floats = own * motions[0] + (1 - own) * borrowed
-    return motion
+    seen = np.array([min(n.flow.confidence[side, layer].sum() / _ENOUGH, 1) for n in window])
+    weights = seen * [neighbour.share for neighbour in window] + 1e-9
+    motion = seen[0] * motions[0] + (1 - seen[0]) * np.average(motions, axis=0, weights=weights)
+    return np.asarray(motion, np.float32)
 
 
-def _background(window: list[_Neighbour], side: int) -> Floats:
-    camera = _own_or_borrowed([s.camera[side] for _, _, s, _ in window], window, side, BACKGROUND)
+def _background(window: list[Neighbour], side: int) -> Floats:
+    camera = _own_or_borrowed([n.spatial.camera[side] for n in window], window, side, BACKGROUND)
     parallax = remembered(
         [
             (
@@ -121,18 +126,16 @@ def _background(window: list[_Neighbour], side: int) -> Floats:
             for path, flow, spatial, share in window
         ]
     )
-    own = window[0][1]
+    own = window[0].flow
     return interpolate(
         own.meshes[side, BACKGROUND], own.confidence[side, BACKGROUND], camera + parallax
     )
 
 
-def _subject(window: list[_Neighbour], side: int, background: Floats) -> Floats:
-    if not any(flow.confidence[side, SUBJECT].any() for _, flow, _, _ in window):
+def _subject(window: list[Neighbour], side: int, background: Floats) -> Floats:
+    if not any(n.flow.confidence[side, SUBJECT].any() for n in window):
         return background
-    return _own_or_borrowed(
-        [f.meshes[side, SUBJECT] for _, f, _, _ in window], window, side, SUBJECT
-    )
+    return _own_or_borrowed([n.flow.meshes[side, SUBJECT] for n in window], window, side, SUBJECT)
 
 
 class MeshFlowComplete(PlateNode):
@@ -143,12 +146,17 @@ class MeshFlowComplete(PlateNode):
 
     references: int = Field(4, ge=0, le=32)
     """How many frames on each side lend their meshes."""
+    method: Method = "solver"
+    """What completes the background's motion. The network uses at most 2 references."""
+    weights: Path | None = None
+    """For `network`: a file from `cleanplate train mesh`. By default, the shipped one."""
 
     def passes(self) -> Mapping[str, Pass]:
+        network = LearnedMesh.chosen(self.method, self.weights)
         return {
             **super().passes(),
             "spatial": CompleteInSpace(),
-            "completed": CompleteInTime(references=self.references),
+            "completed": CompleteInTime(references=self.references, network=network),
         }
 
     def frames_needed(self, ctx: Context) -> Needs:

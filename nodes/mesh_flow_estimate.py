@@ -1,7 +1,10 @@
 """MOVIE's first step: the motion of what is visible."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from itertools import islice
+from operator import itemgetter
+from pathlib import Path
 
 import numpy as np
 
@@ -12,15 +15,18 @@ from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, SU
 from cleanplate.engine.values.types import MESH_FLOW
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain, invert, mesh_shape
-from cleanplate.kernels.planes import spread
+from cleanplate.kernels.solver.complete import without_strays
 from cleanplate.kernels.solver.pyramid import Pyramid
-from cleanplate.kernels.solver.solve import estimate, estimate_rest, realign_seen
-from cleanplate.kernels.solver.subject import misfit, subject_likelihood, unexplained, unlikeness
-from cleanplate.kernels.tune import T
-from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality
+from cleanplate.kernels.solver.search import likely_shifts
+from cleanplate.kernels.solver.solve import estimate, realign
+from cleanplate.kernels.solver.subject import clear_of_subject, find_subject
+from cleanplate.kernels.solver.unlikeness import unlikeness
+from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality, require_in_shot
+from cleanplate.nodes.learned_mesh import LearnedMesh, Method
 
 _STEPS = {"draft": (1, 2, 3, 3, 3), "normal": (2, 3, 3, 3, 3), "best": (4, 5, 5, 5, 5)}
-_CUT = 0.6
+_ALIKE = 0.3
+_CUT = 0.62
 """The unlikeness above which two frames are not of one shot."""
 _ROUND_TRIP = 0.3
 """Pixels by which going forward and back may miss before confidence halves."""
@@ -35,9 +41,30 @@ class Pair:
     unlikeness: float
 
 
-def solve_pair(earlier: Pyramid, later: Pyramid, quality: Quality) -> Pair:
-    forward, forward_evidence = estimate(earlier, later, _STEPS[quality])
-    backward, backward_evidence = realign_seen(later, earlier, invert(forward), (1, 2))
+def _attempts(
+    earlier: Pyramid, later: Pyramid, quality: Quality
+) -> Iterator[tuple[float, Floats, Floats]]:
+    """A large subject can mislead the coarsest level, so later attempts start one finer."""
+    for levels, count in ((len(earlier), 1), (max(len(earlier) - 1, 1), 3)):
+        pair = earlier[:levels], later[:levels]
+        for shift in islice(likely_shifts(pair[0][-1], pair[1][-1]), count):
+            mesh, evidence = estimate(*pair, shift, _STEPS[quality])
+            yield (unlike := unlikeness(earlier, later, mesh)), mesh, evidence
+            if unlike < _ALIKE:
+                return
+
+
+def solve_pair(
+    earlier: Pyramid, later: Pyramid, quality: Quality, network: LearnedMesh | None = None
+) -> Pair:
+    if network:
+        forward, forward_evidence = network.estimate(earlier, later)
+        backward, backward_evidence = network.estimate(later, earlier)
+        unlike = unlikeness(earlier, later, forward)
+    else:
+        attempts = _attempts(earlier, later, quality)
+        unlike, forward, forward_evidence = min(attempts, key=itemgetter(0))
+        backward, backward_evidence = realign(later, earlier, invert(forward), (1, 2), 4.0)
     confidence = [
         evidence / (1 + np.square(chain(there, back)).sum(axis=0) / _ROUND_TRIP**2)
         for evidence, there, back in (
@@ -46,13 +73,14 @@ def solve_pair(earlier: Pyramid, later: Pyramid, quality: Quality) -> Pair:
         )
     ]
     meshes = np.stack([backward, forward])
-    return Pair(meshes, np.stack(confidence), unlikeness(earlier, later, forward))
+    return Pair(meshes, np.stack(confidence), unlike)
 
 
 class SolvePair(PerFrame[Pair | None]):
     """From this frame to the one `gap` later."""
 
     quality: Quality
+    network: LearnedMesh | None
     gap: int
 
     def frames_needed(self, ctx: Context) -> Needs:
@@ -62,7 +90,10 @@ class SolvePair(PerFrame[Pair | None]):
         if ctx.frame + self.gap not in ctx.shot:
             return Pair(np.zeros(0, np.float32), np.zeros(0, np.float32), 1.0)
         return solve_pair(
-            ctx.fetch("pyramid"), ctx.fetch("pyramid", ctx.frame + self.gap), self.quality
+            ctx.fetch("pyramid"),
+            ctx.fetch("pyramid", ctx.frame + self.gap),
+            self.quality,
+            self.network,
         )
 
 
@@ -114,12 +145,17 @@ class SolveLayers(PerFrame[Visible]):
                 confidence[side, BACKGROUND] = bridge.confidence[side]
             elif other in ctx.shot and not self._is_cut(ctx, earlier):
                 pair: Pair = ctx.fetch("pair", earlier)
-                meshes[side], linked[side] = pair.meshes[side], True
-                confidence[side, BACKGROUND] = pair.confidence[side]
+                found = without_strays(pair.meshes[side], pair.confidence[side])
+                (meshes[side], confidence[side, BACKGROUND]), linked[side] = found, True
                 sources[side] = ctx.fetch("pyramid", other)
         subject = np.zeros((height // 2, width // 2), np.float32)
         if sources and self.quality != "draft":
-            subject += _solve_subject(target, sources, meshes, confidence)
+            background = {side: meshes[side, BACKGROUND] for side in sources}
+            if rest := find_subject(target, sources, background):
+                subject, motions = rest
+                confidence[:, BACKGROUND] *= clear_of_subject(subject, confidence.shape)
+                for side, motion in motions.items():
+                    meshes[side, SUBJECT], confidence[side, SUBJECT] = motion
         return Visible(meshes, confidence, subject, linked, damaged)
 
     def _is_cut(self, ctx: Context, earlier: int) -> bool:
@@ -141,26 +177,6 @@ def _is_broken(ctx: Context, earlier: int, span: str = "pair") -> bool:
     return pair.unlikeness > _CUT
 
 
-def _solve_subject(
-    target: Pyramid, sources: Mapping[int, Pyramid], meshes: Floats, confidence: Floats
-) -> Floats | float:
-    """Fills in the subject layer, and returns where it lies."""
-
-    def least_misfit(layer: int) -> Floats:
-        # What one neighbour hides, the other shows.
-        each = [misfit(target, source, meshes[side, layer]) for side, source in sources.items()]
-        return np.fmin(each[0], each[-1])
-
-    background_misfit = least_misfit(BACKGROUND)
-    if (rest := unexplained(target, background_misfit)) is None:
-        return 0.0
-    for side, source in sources.items():
-        mesh, evidence = estimate_rest(rest, source, T("s_steps", (2, 2, 2)))
-        evidence *= np.minimum(np.square(mesh - meshes[side, BACKGROUND]).sum(axis=0), 1)
-        meshes[side, SUBJECT], confidence[side, SUBJECT] = spread(mesh, evidence, 4.0), evidence
-    return subject_likelihood(background_misfit, least_misfit(SUBJECT))
-
-
 class MeshFlowEstimate(PlateNode):
     """Solves the motion of the visible background and of what moves before it, and finds cuts."""
 
@@ -171,16 +187,23 @@ class MeshFlowEstimate(PlateNode):
     """How long the solver works. `draft` solves the background alone."""
     cuts: tuple[int, ...] | None = None
     """The first frame after each cut, in place of detection. An empty list means no cuts."""
+    method: Method = "solver"
+    """What estimates the background's motion. The solver is the more accurate."""
+    weights: Path | None = None
+    """For `network`: a file from `cleanplate train mesh`. By default, the shipped one."""
 
     def passes(self) -> Mapping[str, Pass]:
+        network = LearnedMesh.chosen(self.method, self.weights)
         return {
             **super().passes(),
-            "pair": SolveNeighbours(quality=self.quality),
-            "bridge": SolvePair(quality=self.quality, gap=2),
+            "pair": SolveNeighbours(quality=self.quality, network=network),
+            "bridge": SolvePair(quality=self.quality, network=network, gap=2),
             "layers": SolveLayers(quality=self.quality, cuts=self.cuts),
         }
 
     def frames_needed(self, ctx: Context) -> Needs:
+        for cut in self.cuts or ():
+            require_in_shot(ctx, cut, "a cut at frame")
         return dict.fromkeys(("layout", "layers"), (ctx.frame,))
 
     def render(self, ctx: Context) -> MeshFlow:

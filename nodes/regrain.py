@@ -70,7 +70,9 @@ class Regrain(PlateNode):
 
 def _measure(ctx: Context, around: Region, exposure: float) -> Grain | None:
     plate = ctx.fetch("source")
-    for region in (around & plate.data_window, plate.data_window):
+    # With no other frame to compare, only a plain area shows the grain, wherever it is.
+    alone = len(ctx.shot) == 1 or not ctx.connections("flow")
+    for region in (around & plate.data_window, plate.data_window)[alone:]:
         step = max(BLOCK // 2, round((region.width * region.height / _MOST_BLOCKS) ** 0.5))
         grid = np.mgrid[
             region.top : region.bottom - BLOCK + 1 : step,

@@ -7,13 +7,12 @@ import numpy as np
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import Pass
 from cleanplate.engine.contract.ports import Input
-from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.types import IMAGE, MESH_FLOW
 from cleanplate.nodes.analysis.chain import LINK_PASSES, chain_needs, mesh_to
 from cleanplate.nodes.analysis.dense import dense_motion
-from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
+from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, require_in_shot
 
 
 class STMap(PlateNode):
@@ -56,7 +55,7 @@ class STMap(PlateNode):
         return plate.with_only(planes, region, data=True)
 
     def _reference(self, ctx: Context) -> int:
-        if self.reference is not None and self.reference not in ctx.shot:
-            shot = f"{ctx.shot[0]}-{ctx.shot[-1]}"
-            raise CleanplateError(f"the reference, {self.reference}, is outside the shot, {shot}")
-        return ctx.shot[0] if self.reference is None else self.reference
+        if self.reference is None:
+            return ctx.shot[0]
+        require_in_shot(ctx, self.reference, "the reference frame")
+        return self.reference

@@ -8,20 +8,46 @@ from numpy import float32
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import look_up
 from cleanplate.kernels.planes import spread
+from cleanplate.kernels.solver.camera import fit_camera
 from cleanplate.kernels.solver.equations import XR, XX, YR, YY
 from cleanplate.kernels.solver.relax import relax
 from cleanplate.kernels.tune import T
+
+CAMERA_TOLERANCES = (4.0, 2.0, 1.0, 0.5)
+_STRAY = 0.5
+"""Pixels a frame by which a vertex may differ from the surface around it and still belong."""
+
+
+def without_strays(mesh: Floats, confidence: Floats) -> tuple[Floats, Floats]:
+    """Takes out of a mesh, and its confidence, whatever parts abruptly from the dominant motion.
+
+    The accepted surface grows out from the camera's motion, so gradual parallax stays in it.
+    """
+    camera = fit_camera(mesh, confidence, CAMERA_TOLERANCES)
+    measured = mesh - camera
+    surface = np.zeros_like(measured)
+    for _ in range(4):
+        apart = np.square(measured - surface).sum(axis=0) / T("pure", _STRAY) ** 2
+        surface = _pulled(surface, measured, confidence / np.square(1 + apart), 2.0, 100.0)
+    belongs = 1 / np.square(
+        1 + np.square(np.square(measured - surface).sum(axis=0) / T("pure", _STRAY) ** 2)
+    )
+    return camera + surface + belongs * (measured - surface), confidence * belongs
+
+
+def _pulled(field: Floats, goal: Floats, weight: Floats, stiffness: float, tear: float) -> Floats:
+    equations = np.zeros((YR + 1, *weight.shape), float32)
+    equations[XX] = equations[YY] = weight
+    equations[XR:] = weight * (field - goal)
+    return relax(equations, field, stiffness, tear, 16)
 
 
 def interpolate(mesh: Floats, confidence: Floats, guide: Floats) -> Floats:
     """Keeps the mesh where it is believed. Elsewhere it bends as `guide` does."""
     measured = mesh - guide
     deviation = spread(measured, confidence, 2.0)
-    equations = np.zeros((YR + 1, *confidence.shape), float32)
-    equations[XX] = equations[YY] = confidence
     for _ in range(2):
-        equations[XR:] = confidence * (deviation - measured)
-        deviation = relax(equations, deviation, T("c_stiff", 0.1), T("c_tear", 0.3), 20)
+        deviation = _pulled(deviation, measured, confidence, 0.1, 0.3)
     return guide + deviation
 
 

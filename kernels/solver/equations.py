@@ -18,7 +18,13 @@ show, and how well those agree, from 0 to 1."""
 _GX, _GY, _R, _ONE, _INVERSE_WEIGHT, _WEIGHT = range(6)
 """Planes of terms for each pixel."""
 
-Sums = tuple[Scalar, Scalar, Scalar, Scalar]
+_PRODUCTS = np.array(
+    [(_GX, _GX), (_GX, _GY), (_GY, _GY), (_GX, _R), (_GY, _R), (_INVERSE_WEIGHT, _ONE), (_R, _R)]
+    + [(term, _ONE) for term in (_GX, _GY, _R, _ONE)],
+    np.uint32,
+)
+"""What is summed, weighted, around each vertex: one for each plane of the equations, then means."""
+_MEANS = MATCH + 1
 
 
 @kernel
@@ -64,60 +70,48 @@ def _tent(offset: int) -> Scalar:
 
 
 @helper
-def _row(terms: Grid, term: int, y: Scalar, x: int, share: Scalar) -> Sums:
-    value = share * terms[_WEIGHT, y, x] * terms[term, y, x]
-    return value * terms[_GX, y, x], value * terms[_GY, y, x], value * terms[_R, y, x], value
+def _row(terms: Grid, first: Scalar, second: Scalar, row: int, x: int, offset: int) -> Scalar:
+    y = row * CELL + offset
+    return _tent(offset) * terms[_WEIGHT, y, x] * terms[first, y, x] * terms[second, y, x]
 
 
 @helper
-def _plus(a: Sums, b: Sums) -> Sums:
-    return a[0] + b[0], a[1] + b[1], a[2] + b[2], a[3] + b[3]
-
-
-@helper
-def _four_rows(terms: Grid, term: int, top: Scalar, x: int, offset: int) -> Sums:
+def _four_rows(terms: Grid, a: Scalar, b: Scalar, row: int, x: int, offset: int) -> Scalar:
     """Written out, since only a loop with no loop inside it is vectorised."""
-    sums = _row(terms, term, top + offset, x, _tent(offset))
-    sums = _plus(sums, _row(terms, term, top + offset + 1, x, _tent(offset + 1)))
-    sums = _plus(sums, _row(terms, term, top + offset + 2, x, _tent(offset + 2)))
-    return _plus(sums, _row(terms, term, top + offset + 3, x, _tent(offset + 3)))
+    upper = _row(terms, a, b, row, x, offset) + _row(terms, a, b, row, x, offset + 1)
+    return upper + _row(terms, a, b, row, x, offset + 2) + _row(terms, a, b, row, x, offset + 3)
 
 
 @kernel
-def _sum_down(
-    term: int, row: int, x: int, terms: Grid, by_gx: Grid, by_gy: Grid, by_r: Grid, alone: Grid
-) -> None:
-    top, column = row * CELL, x + CELL
-    above = _plus(_four_rows(terms, term, top, x, 0), _four_rows(terms, term, top, x, 4))
-    below = _plus(_four_rows(terms, term, top, x, 8), _four_rows(terms, term, top, x, 12))
-    sums = _plus(above, below)
-    by_gx[term, row, column], by_gy[term, row, column] = sums[0], sums[1]
-    by_r[term, row, column], alone[term, row, column] = sums[2], sums[3]
+def _sum_down(product: int, row: int, x: int, terms: Grid, products: Grid, out: Grid) -> None:
+    a, b = products[product, 0], products[product, 1]
+    above = _four_rows(terms, a, b, row, x, 0) + _four_rows(terms, a, b, row, x, 4)
+    below = _four_rows(terms, a, b, row, x, 8) + _four_rows(terms, a, b, row, x, 12)
+    out[product, row, x + CELL] = above + below
 
 
 @helper
-def _across(sums: Grid, first: int, second: int, row: int, column: int) -> Scalar:
-    """The weighted mean, around a vertex, of the product of two terms."""
+def _across(sums: Grid, product: int, row: int, column: int) -> Scalar:
     total = 0.0
     for offset in range(2 * CELL):
-        total += _tent(offset) * sums[first, second, row, uint64(column * CELL + offset)]
+        total += _tent(offset) * sums[product, row, uint64(column * CELL + offset)]
     return total
 
 
 @kernel
 def _sum_across(row: int, column: int, sums: Grid, mesh: Grid, out: Grid) -> None:
     """Each vertex has its own brightness offset, eliminated here, so light is not motion."""
-    share = 0.97 / (_across(sums, _ONE, _ONE, row, column) + 1.0)
-    x, y = _across(sums, _ONE, _GX, row, column), _across(sums, _ONE, _GY, row, column)
-    r = _across(sums, _ONE, _R, row, column)
-    out[XX, row, column] = _across(sums, _GX, _GX, row, column) - share * x * x
-    out[XY, row, column] = _across(sums, _GX, _GY, row, column) - share * x * y
-    out[YY, row, column] = _across(sums, _GY, _GY, row, column) - share * y * y
-    out[XR, row, column] = _across(sums, _R, _GX, row, column) - share * x * r
-    out[YR, row, column] = _across(sums, _R, _GY, row, column) - share * y * r
-    support = _across(sums, _ONE, _INVERSE_WEIGHT, row, column)
+    x, y = _across(sums, _MEANS + _GX, row, column), _across(sums, _MEANS + _GY, row, column)
+    r = _across(sums, _MEANS + _R, row, column)
+    share = 0.97 / (_across(sums, _MEANS + _ONE, row, column) + 1.0)
+    out[XX, row, column] = _across(sums, XX, row, column) - share * x * x
+    out[XY, row, column] = _across(sums, XY, row, column) - share * x * y
+    out[YY, row, column] = _across(sums, YY, row, column) - share * y * y
+    out[XR, row, column] = _across(sums, XR, row, column) - share * x * r
+    out[YR, row, column] = _across(sums, YR, row, column) - share * y * r
+    support = _across(sums, SUPPORT, row, column)
     out[SUPPORT, row, column] = support
-    out[MATCH, row, column] = (support - _across(sums, _R, _R, row, column)) / max(support, 1e-6)
+    out[MATCH, row, column] = (support - _across(sums, MATCH, row, column)) / max(support, 1e-6)
     mesh[2, row, column] -= share * r
 
 
@@ -130,8 +124,8 @@ def photometric_equations(target: Floats, source: Floats, lit_mesh: Floats) -> F
     terms = np.empty((_WEIGHT + 1, height + 2 * CELL, width), float32)
     terms[:, : CELL + 1] = terms[:, -CELL - 1 :] = terms[..., :: width - 1] = 0
     _terms((height - 2, width - 2), target, warped, *terms)
-    sums = np.zeros((_ONE + 1, _WEIGHT, rows, width + 2 * CELL), float32)
-    _sum_down((_WEIGHT, rows, width), terms, *sums)
+    sums = np.zeros((len(_PRODUCTS), rows, width + 2 * CELL), float32)
+    _sum_down((len(_PRODUCTS), rows, width), terms, _PRODUCTS, sums)
     equations = np.empty((MATCH + 1, rows, columns), float32)
     _sum_across((rows, columns), sums, lit_mesh, equations)
     return equations

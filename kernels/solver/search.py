@@ -1,5 +1,7 @@
 """Discrete searches, for motion too large for a gradient step to find."""
 
+from collections.abc import Iterator
+
 import numpy as np
 from numpy import float32, uint64
 
@@ -24,15 +26,18 @@ def _shift_costs(i: int, j: int, target: Grid, source: Grid, reach: int, out: Gr
     out[i, j] = (total + 0.06 * 20.0) / (count + 20.0)
 
 
-def best_shift(target: Floats, source: Floats) -> tuple[int, int]:
-    """The whole-pixel x and y that best align two small pictures."""
+def likely_shifts(target: Floats, source: Floats) -> Iterator[tuple[int, int]]:
+    """Distinct whole-pixel x and y that align two small pictures, the best first."""
     reach = max(target.shape) // 4
     costs = np.empty((2 * reach + 1,) * 2, float32)
     _shift_costs(costs.shape, target, source, reach, costs)
     # Among equals, as on a blank wall, the smallest shift.
-    costs *= 1 + 0.003 * np.hypot(*(np.indices(costs.shape) - reach))
-    y, x = np.unravel_index(costs.argmin(), costs.shape)
-    return int(x) - reach, int(y) - reach
+    ys, xs = np.indices(costs.shape) - reach
+    costs *= 1 + 0.003 * np.hypot(ys, xs)
+    while np.isfinite(costs.min()):
+        y, x = ys.flat[costs.argmin()], xs.flat[costs.argmin()]
+        yield int(x), int(y)
+        costs[np.hypot(ys - y, xs - x) < 2.5] = np.inf
 
 
 @helper

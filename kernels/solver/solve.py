@@ -12,7 +12,7 @@ from cleanplate.kernels.solver.camera import fit_camera
 from cleanplate.kernels.solver.equations import MATCH, SUPPORT, XX, YY, photometric_equations
 from cleanplate.kernels.solver.pyramid import Pyramid
 from cleanplate.kernels.solver.relax import relax
-from cleanplate.kernels.solver.search import adopt_neighbours, best_shift, search_vertices
+from cleanplate.kernels.solver.search import adopt_neighbours, search_vertices
 from cleanplate.kernels.tune import T
 
 
@@ -42,11 +42,16 @@ def _step(
     return equations
 
 
-def estimate(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tuple[Floats, Floats]:
-    """The dominant motion from target to source, and its evidence. `steps` is finest first."""
+def estimate(
+    target: Pyramid, source: Pyramid, shift: tuple[int, int], steps: Sequence[int]
+) -> tuple[Floats, Floats]:
+    """The dominant motion from target to source, and its evidence.
+
+    It starts from a shift of the coarsest level. `steps` is by level, finest first.
+    """
     coarsest = len(target) - 1
     lit = np.zeros((3, *mesh_shape(target[-1].shape)), float32)
-    lit[0], lit[1] = best_shift(target[-1], source[-1])
+    lit[0], lit[1] = shift
     camera = lit[:2].copy()
     for level in range(coarsest, -1, -1):
         pair = target[level], source[level]
@@ -80,14 +85,9 @@ def estimate_rest(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tup
 
 
 def realign(
-    target: Pyramid,
-    source: Pyramid,
-    mesh: Floats,
-    steps: Sequence[int],
-    stiffness: float,
-    tear: float,
-) -> Floats:
-    """Corrects `mesh` smoothly, so that the source matches wherever both pictures show."""
+    target: Pyramid, source: Pyramid, mesh: Floats, steps: Sequence[int], stiffness: float
+) -> tuple[Floats, Floats]:
+    """As `estimate`, from a mesh that is nearly right. The correction is smooth."""
     coarsest = min(len(target), len(source), len(steps)) - 1
     correction = np.zeros((3, *mesh_shape(target[coarsest].shape)), float32)
     for level in range(coarsest, -1, -1):
@@ -96,17 +96,6 @@ def realign(
         prior = mesh_at(mesh, level, target[level].shape)
         correction[:2] += prior
         for _ in range(steps[level]):
-            _step(target[level], source[level], correction, prior, stiffness, tear)
+            equations = _step(target[level], source[level], correction, prior, stiffness, 1.0)
         correction[:2] -= prior
-    return mesh + correction[:2]
-
-
-def realign_seen(
-    target: Pyramid, source: Pyramid, mesh: Floats, steps: Sequence[int]
-) -> tuple[Floats, Floats]:
-    """As `estimate`, from a mesh that is nearly right."""
-    mesh = realign(target, source, mesh, (0, *steps[1:]), 2.0, 0.1)
-    lit = np.concatenate([mesh, np.zeros_like(mesh[:1])])
-    for _ in range(steps[0]):
-        equations = _step(target[0], source[0], lit, mesh, 2.0, 0.1)
-    return lit[:2], evidence(equations)
+    return mesh + correction[:2], evidence(equations)

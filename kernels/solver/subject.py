@@ -1,15 +1,16 @@
-"""Tells what moves with the background from what does not, and a cut from fast motion."""
+"""Tells what moves with the background from what does not."""
+
+from collections.abc import Mapping
 
 import numpy as np
 from numpy import float32, nan
 
 from cleanplate.kernels.kernel import Floats, Grid, kernel
-from cleanplate.kernels.mesh import warp
-from cleanplate.kernels.planes import blur, enlarge, halve, spread_sums
+from cleanplate.kernels.mesh import CELL, warp
+from cleanplate.kernels.planes import blur, enlarge, halve, resample, spread, spread_sums
 from cleanplate.kernels.solver.equations import NOISE
 from cleanplate.kernels.solver.pyramid import Pyramid, restricted
-from cleanplate.kernels.solver.solve import mesh_at
-from cleanplate.kernels.tune import T
+from cleanplate.kernels.solver.solve import estimate_rest
 
 _ODD = 1.5
 """The misfit above which a place is not following the mesh: about half a pixel of slip."""
@@ -27,7 +28,7 @@ def _differences(y: int, x: int, target: Grid, warped: Grid, out: Grid) -> None:
     out[2, y + 1, x + 1] = 1.0 if known else 0.0
 
 
-def misfit(target: Pyramid, source: Pyramid, mesh: Floats) -> Floats:
+def _misfit(target: Pyramid, source: Pyramid, mesh: Floats) -> Floats:
     """Local error over what is to be expected there, at half resolution. NaN where unseen."""
     _, height, width = target[0].shape
     sums = np.zeros((3, height, width), float32)
@@ -36,38 +37,45 @@ def misfit(target: Pyramid, source: Pyramid, mesh: Floats) -> Floats:
     return np.where(known > 0.2, error / np.maximum(tolerance, 1e-12), float32(nan))
 
 
-def unexplained(target: Pyramid, background_misfit: Floats) -> Pyramid | None:
-    """The parts of the target that do not follow the background, if there are any."""
-    odd = blur((background_misfit > _ODD).astype(float32)[None], 1.5)
+def _least_misfit(
+    target: Pyramid, sources: Mapping[int, Pyramid], meshes: Mapping[int, Floats]
+) -> Floats:
+    """What one neighbour hides, the other shows."""
+    each = [_misfit(target, source, meshes[side]) for side, source in sources.items()]
+    return np.fmin(each[0], each[-1])
+
+
+def find_subject(
+    target: Pyramid, sources: Mapping[int, Pyramid], background: Mapping[int, Floats]
+) -> tuple[Floats, dict[int, tuple[Floats, Floats]]] | None:
+    """Whatever does not follow the background, if anything.
+
+    Gives its likelihood at half resolution, and its mesh and confidence towards each source.
+    """
+    misfit = _least_misfit(target, sources, background)
+    known = np.isfinite(misfit)
+    if not known.any():
+        return None
+    # Grain or a blurred frame raises the misfit everywhere, and is no subject.
+    usual = max(1.0, 2.5 * float(np.quantile(misfit[known][::7], 0.4)))
+    odd = blur((misfit > _ODD * usual).astype(float32)[None], 1.5)
     if np.count_nonzero(odd > 0.5) < 12:
         return None
-    return restricted(target[:3], 1.5 * enlarge(odd, target[0].shape, 2)[0])
-
-
-def subject_likelihood(background_misfit: Floats, subject_misfit: Floats) -> Floats:
-    """0..1. Plain areas fit either motion, so they take the answer of the texture around them."""
-    known = np.isfinite(background_misfit)
+    rest = restricted(target[:3], 1.5 * enlarge(odd, target[0].shape, 2)[0])
+    motions = {}
+    for side, source in sources.items():
+        mesh, evidence = estimate_rest(rest, source, (1, 2, 2))
+        evidence *= np.minimum(np.square(mesh - background[side]).sum(axis=0), 1)
+        motions[side] = spread(mesh, evidence, 4.0), evidence
+    own = _least_misfit(target, sources, {side: mesh for side, (mesh, _) in motions.items()})
     # A subject that deforms fits no mesh, but it is not background either.
-    lead = np.log((1 + background_misfit) / (1 + np.fmin(subject_misfit, T("s_cap", 3.0))))
-    lead[~known] = 0
-    pro = np.maximum(lead - 0.15, 0)
-    contra = np.maximum(-lead, 0) + float32(T("s_bg", 0.02)) * known
-    likelihood: Floats = spread_sums(np.stack([pro, pro + contra]), T("s_firm", 0.3))[0]
-    return likelihood
+    lead = np.where(known, np.log((usual + misfit) / (usual + np.fmin(own, 3 * usual))), float32(0))
+    pro, contra = np.maximum(lead - 0.15, 0), np.maximum(-lead, 0) + float32(0.02) * known
+    # Plain areas fit either motion, so they take the answer of the texture around them.
+    return spread_sums(np.stack([pro, pro + contra]), 0.3)[0], motions
 
 
-def unlikeness(target: Pyramid, source: Pyramid, mesh: Floats) -> float:
-    """The share of two pictures' structure that the mesh fails to match: near 1 across a cut."""
-    # Coarse enough that grain, blur and water have averaged out.
-    level = min(2, len(target) - 1)
-    first = target[level]
-    second = warp(source[level], mesh_at(mesh, level, first.shape), first.shape)
-    known = np.isfinite(first + second)
-    pair = np.where(known, np.concatenate([first, second]), float32(0))
-    means = blur(np.concatenate([pair, known.astype(float32)]), 3.0)
-    a, b = (pair - means[:2] / np.maximum(means[2], 1e-6)) * known
-    error, energy = halve(np.stack([np.square(a - b), a * a + b * b]), 2)
-    blocks = halve(known.astype(float32), 2)[0]
-    # Each textured block has one vote, so a bright subject cannot outvote its background.
-    votes = energy / (energy + (NOISE / 2) ** 2)
-    return float((votes * error / (energy + 1e-12)).sum() / (votes.sum() + 0.05 * blocks.sum() + 1))
+def clear_of_subject(likelihood: Floats, mesh: tuple[int, ...]) -> Floats:
+    """For each vertex: 1 where no subject is near enough to have dragged it, falling to 0."""
+    near = resample(blur(likelihood[None], 3.0), mesh, CELL / 2, -0.5, -0.5)[0]
+    return np.square(np.clip(1 - 2.5 * near, 0, 1))

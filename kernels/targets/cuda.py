@@ -22,7 +22,7 @@ LAUNCHER = """def launch(layer, height, width, {arguments}):
 
 
 def _device_maths(value: object) -> object:
-    return getattr(cupy, value.__name__) if isinstance(value, np.ufunc) else value
+    return getattr(cupy, value.__name__) if isinstance(value, np.ufunc) or value is abs else value
 
 
 @cache

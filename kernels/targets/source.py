@@ -22,7 +22,7 @@ def rebound(
 ) -> FunctionType:
     """A copy of `function` that sees the target's helpers, maths and constants."""
     source = cast(FunctionType, function)
-    scope: dict[str, Any] = {"__name__": source.__module__}
+    scope: dict[str, Any] = {"__name__": source.__module__, "abs": substitute(abs)}
     for name in source.__globals__.keys() & set(source.__code__.co_names):
         value = source.__globals__[name]
         is_helper = isinstance(value, FunctionType) and value in _helpers

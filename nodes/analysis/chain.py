@@ -107,4 +107,4 @@ def mesh_to(ctx: Context, crop: Region, picture: Pyramid, frame: int) -> Floats 
         return None
     if frame == ctx.frame:
         return walk.mesh
-    return realign(picture, ctx.fetch("pyramid", frame), walk.mesh, (2, 2, 3), 2.0, 1.0)
+    return realign(picture, ctx.fetch("pyramid", frame), walk.mesh, (2, 2, 3), 2.0)[0]

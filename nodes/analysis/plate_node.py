@@ -5,9 +5,11 @@ from typing import Literal
 
 from pydantic import Field
 
+from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.passes import Pass
 from cleanplate.engine.contract.ports import Input
+from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.values.types import IMAGE, MATTE
 from cleanplate.nodes.analysis.proxy import FindLayout, MakeProxy, MakePyramid
 
@@ -19,6 +21,11 @@ PLATE_INPUTS = {
     "holdout": Input(MATTE, "Foreground that is kept, and is never a source.", optional=True),
     "surface": Input(MATTE, "The only place to take motion and pixels from.", optional=True),
 }
+
+
+def require_in_shot(ctx: Context, frame: int, what: str) -> None:
+    if frame not in ctx.shot:
+        raise CleanplateError(f"{what} {frame} is outside the shot, {ctx.shot[0]}-{ctx.shot[-1]}")
 
 
 class PlateNode(Node):

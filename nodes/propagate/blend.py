@@ -63,7 +63,7 @@ def _favour_agreement(sources: Sequence[Source], shape: tuple[int, ...]) -> None
         small = halve(np.stack([miss, source.clear]), T("aglevel", 1))
         miss = small[:1] / (small[1] + 1e-6)
         source.weight *= enlarge(
-            (1 + miss / T("agree", 0.1) ** 2) ** -T("agpow", 1.0), shape, 2 ** T("aglevel", 1)
+            (1 + miss / T("agree", 0.1) ** 2) ** -T("agpow", 0), shape, 2 ** T("aglevel", 1)
         )[0]
 
 
@@ -73,14 +73,14 @@ def blend_sources(sources: Sequence[Source], shape: tuple[int, ...]) -> tuple[Bl
     Averaging steadies the fill and lowers its error, but sources never align well enough to
     average their detail.
     """
-    if len(sources) > 2 and T("agpow", 1.0):
+    if len(sources) > 2 and T("agpow", 0):
         _favour_agreement(sources, shape)
     broad, total = weighted_mean(sources, shape)
     cover = (total > 0).astype(np.float32)
     best = np.zeros(shape, np.float32)
     for source in sources:
         np.maximum(best, source.weight, out=best)
-    best *= T("sharp", 0.5)
+    best *= T("sharp", 0.25)
     few = [replace(source, weight=np.maximum(source.weight - best, 0)) for source in sources]
     sharp, kept = weighted_mean(few, shape)
     scale = 1 / np.maximum(kept, TINY)
@@ -95,8 +95,8 @@ def seamless(blend: Blend, target: Target, own: Floats, layer: int = 0) -> Blend
     """Carries what still differs at the hole's edge a short way in."""
     residual = target.picture - blend.picture
     # A large difference is another object or a shadow, not a seam.
-    seam = own * blend.cover / (1 + np.square(residual).sum(axis=0) / T(f"srob{layer}", 0.2) ** 2)
-    step = spread(residual, seam, T("sfirm", 1.0), T(f"sfade{layer}", 0.15)) * blend.cover
+    seam = own * blend.cover / (1 + np.square(residual).sum(axis=0) / T(f"srob{layer}", 0.5) ** 2)
+    step = spread(residual, seam, T("sfirm", 3.0), T(f"sfade{layer}", 0.05)) * blend.cover
     return replace(blend, offset=blend.offset + step, picture=blend.picture + step)
 
 
@@ -111,9 +111,10 @@ def continued(blend: Blend, trust: Floats, target: Target, own: Floats) -> Blend
     return blend.times(trust) + Blend.smooth(rest)
 
 
-def subject_cover(target: Target, subject: Gathered) -> Floats:
+def subject_cover(target: Target, subject: Gathered, shadow: Floats) -> Floats:
     """How much of each pixel the subject covers: as other frames show, else as its outline suggests."""
-    suggested = np.clip((target.subject - T("p0", 0.3)) / T("p1", 0.5), 0, 1)
+    suggested = np.clip((target.subject - T("p0", 0.45)) / T("p1", 0.4), 0, 1)
+    suggested *= 1 - spread(shadow[None], subject.own)[0]
     doubt = T("w0", 0.01)
     cover: Floats = (subject.votes[0] + doubt * suggested) / (subject.votes[1] + doubt)
-    return np.clip((cover - 0.5) * T("asharp", 1.0) + 0.5, 0, 1)
+    return np.clip((cover - 0.5) * T("asharp", 1.6) + 0.5, 0, 1)

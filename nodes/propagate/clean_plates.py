@@ -98,7 +98,7 @@ def paint_over(
         lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)
         lit = soften(lit, wanted, blurs, target.layout.factor)
         # Each plate rules near its own frame, and hands over smoothly to the next.
-        share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -3)
+        share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -2)
         colour += share * lit[..., :3]
         weight = share * lit[..., 3]
         total += weight

@@ -38,7 +38,10 @@ def gather(ctx: Context, target: Target, layer: int, steering: Steering) -> Gath
     share = subject_share(target.subject)
     own = target.visible * (share if is_subject else 1 - T("excl", 0.0) * share)
     grey = grey_of(target.picture)
-    pyramid = build_pyramid(grey, own, 3)
+    steady = own if is_subject else target.visible * (1 - T("aexcl", 1.0) * share)
+    pyramid = build_pyramid(grey, steady, 3)
+    if T("oracle", 0) and not layer:
+        pyramid = T("oracle", 0)(ctx, target)
     reach = X("reach", SUBJECT_REACH) if is_subject else None
     visits = sorted(
         (abs(frame - ctx.frame), direction, frame, fade)
@@ -49,7 +52,8 @@ def gather(ctx: Context, target: Target, layer: int, steering: Steering) -> Gath
     hole = target.hole * (np.minimum(target.subject * X("near", 8), 1) if is_subject else 1)
     wanted, area = dict.fromkeys(chains, hole), float(hole.sum())
     sources, votes = [], np.zeros((2, *own.shape), np.float32)
-    canvas = np.zeros((2, *own.shape), np.float32)
+    canvas = np.zeros((4, *own.shape), np.float32)
+    filled, inner = target.picture, np.zeros_like(own)
     for _, direction, frame, fade in visits:
         if not (chain := chains.get(direction)):
             continue
@@ -67,19 +71,23 @@ def gather(ctx: Context, target: Target, layer: int, steering: Steering) -> Gath
             and gain <= X("minrest", 0.3) * wanted[direction].sum()
         ):
             continue
-        chain.mesh = realign(
+        chain.mesh, _ = realign(
             pyramid,
             ctx.fetch("pyramid", frame),
             chain.mesh,
             steering.effort.steps,
             X("rstiff", 0.6),
-            X("rtear", 1.0),
         )
         source = Source.warped(donor, chain.mesh, target)
         theirs = subject_share(warp_half(flow.subject, chain.mesh, own.shape))
-        known = target.visible * np.maximum(share, theirs) if is_subject else own
+        known = (
+            target.visible * np.maximum(share, theirs)
+            if is_subject
+            else own + T("cerr", 0.0) * inner
+        )
+        lit = known if is_subject else (steady + T("clit", 0.5) * inner) * (1 - theirs)
         error = source.match(
-            target.picture, known, steering.relight and X("relight", 1), X("doubt", 1e-5, 0.002)
+            filled, known, steering.relight and X("relight", 1), X("doubt", 1e-5, 0.002), lit
         )
         variance = (error + X("floor", 0.012) ** 2) * abs(frame - ctx.frame) ** X("kp", 0.4, 0.7)
         source.weight *= enlarge(fade * (1e-3 / variance) ** X("pow", 2.0, 1.5), own.shape, 4)[0]
@@ -100,8 +108,9 @@ def gather(ctx: Context, target: Target, layer: int, steering: Steering) -> Gath
         if X("canvas", 1, 0) and len(sources) % X("every", 2) == 0:
             # Later sources are aligned to what the hole holds so far, so that they leave no seam.
             for s in sources[-X("every", 2) :]:
-                canvas[0] += grey_of(s.picture) * s.weight
-                canvas[1] += s.weight
-            filled = np.where(own > 0.5, grey, canvas[0] / np.maximum(canvas[1], 1e-20))
-            pyramid = build_pyramid(filled, np.maximum(own, canvas[1] > 0), 3)
+                canvas[:3] += s.picture * s.weight
+                canvas[3] += s.weight
+            inner = (1 - target.visible) * (canvas[3] > T("cmin", 0.0))
+            filled = np.where(inner > 0, canvas[:3] / np.maximum(canvas[3], 1e-20), target.picture)
+            pyramid = build_pyramid(grey_of(filled), steady + inner, 3)
     return Gathered(sources, own, votes)

@@ -8,6 +8,7 @@ import numpy as np
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.fill import Candidates
 from cleanplate.engine.values.mesh_flow import BACKGROUND, SUBJECT
+from cleanplate.kernels.compare import shadow_on
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import mesh_to
@@ -36,6 +37,7 @@ class Layer:
     weight: Floats
     unlit: Floats
     """The picture before its seams were closed, which also makes it the target's own outside."""
+    shadow: Floats
     seen: Floats
     """The share of each pixel that frames of the plate give."""
     covered: Floats
@@ -54,15 +56,22 @@ def background(
     own, shape = gathered.own, target.hole.shape
     blend, weight = blend_sources(gathered.sources, shape)
     unlit = blend.picture
+    shadow = T("shadow", 1) * shadow_on(target.picture, unlit, target.visible * blend.cover)
     if steering.relight:
-        blend = seamless(blend, target, own)
+        blend = seamless(blend, target, own * (1 - shadow))
     seen = covered = weight / (weight + T("t00", 1e-4))
     if keys and (target.hole * (1 - seen)).max() > 0.1:
         stand_in = _from_keys(ctx, target, blend, seen, keys, steering.relight)
         covered = seen + (1 - seen) * stand_in.cover
         blend = blend.mixed(stand_in, 1 - seen / np.maximum(covered, 1e-20))
     return Layer(
-        continued(blend, covered, target, own), gathered.sources, weight, unlit, seen, covered
+        continued(blend, covered, target, own),
+        gathered.sources,
+        weight,
+        unlit,
+        shadow,
+        seen,
+        covered,
     )
 
 
@@ -90,7 +99,9 @@ def _from_keys(
     return seamless(stand_in, replace(target, picture=picture), known, 2) if relight else stand_in
 
 
-def subject(ctx: Context, target: Target, steering: Steering) -> tuple[Layer, Floats] | None:
+def subject(
+    ctx: Context, target: Target, steering: Steering, shadow: Floats
+) -> tuple[Layer, Floats] | None:
     """What moves before the background, and how much of each pixel it covers."""
     if (target.subject * target.hole).max() < T("mmin", 0.3):
         return None
@@ -98,16 +109,17 @@ def subject(ctx: Context, target: Target, steering: Steering) -> tuple[Layer, Fl
     blend, weight = blend_sources(gathered.sources, target.hole.shape)
     if steering.relight:
         blend = seamless(blend, target, gathered.own, 1)
-    seen = weight / (weight + T("t01", 0.005))
+    seen = weight / (weight + T("t01", 0.0005))
     layer = Layer(
         continued(blend, seen, target, gathered.own),
         gathered.sources,
         weight,
         blend.picture,
+        shadow,
         seen,
         seen,
     )
-    return layer, subject_cover(target, gathered)
+    return layer, subject_cover(target, gathered, shadow)
 
 
 def candidates(

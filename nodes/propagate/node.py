@@ -17,7 +17,7 @@ from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.types import FILL, IMAGE, MESH_FLOW
 from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import LINK_PASSES
-from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality
+from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality, require_in_shot
 from cleanplate.nodes.analysis.proxy import fetch_matte, hidden_pixels
 from cleanplate.nodes.propagate import layers
 from cleanplate.nodes.propagate.clean_plates import PreparePaint, paint_over
@@ -26,6 +26,7 @@ from cleanplate.nodes.propagate.keys import KEY_INTERVAL, MakeKeys, keys_for
 from cleanplate.nodes.propagate.needs import propagation_needs
 from cleanplate.nodes.propagate.pixels import at_full_size, match_blur, render_colour, soften
 from cleanplate.nodes.propagate.provenance import main_source, provenance_at_full_size
+from cleanplate.nodes.propagate.schedule import nearest_allowed
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.target import Target, replacement
 
@@ -95,17 +96,18 @@ class Propagate(PlateNode):
         }
 
     def _check_frames(self, ctx: Context) -> None:
-        shot = f"the shot, {ctx.shot[0]}-{ctx.shot[-1]}"
         if (count := ctx.connections("clean_plates")) != len(self.clean_plate_frames):
             raise CleanplateError(
                 f"clean_plate_frames needs one frame for each of {count} clean_plates"
             )
         for frame in self.clean_plate_frames:
-            if frame not in ctx.shot:
-                raise CleanplateError(f"a clean plate is on frame {frame}, outside {shot}")
-        if ctx.frame == ctx.shot[0] and self.source_frames:
-            if not any(frame in ctx.shot for frame in parse_frames(self.source_frames)):
-                raise CleanplateError(f"source_frames {self.source_frames} lie outside {shot}")
+            require_in_shot(ctx, frame, "a clean plate's frame")
+        if self.source_frames:
+            require_in_shot(
+                ctx,
+                nearest_allowed(ctx.shot[len(ctx.shot) // 2], self.source_frames),
+                "source frame",
+            )
 
     def is_identity(self, ctx: Context) -> str | None:
         plate: Image = ctx.fetch("source")
@@ -126,7 +128,7 @@ class Propagate(PlateNode):
         region, wanted, steering = hole.region, hole.alpha > 0, self._steering
         extras, target = extra_channels(plate, self.channels), Target.around(ctx, hole)
         behind = layers.background(ctx, target, steering, keys_for(ctx, extras))
-        before, cover = layers.subject(ctx, target, steering) or (
+        before, cover = layers.subject(ctx, target, steering, behind.shadow) or (
             behind,
             np.zeros_like(target.hole),
         )

@@ -17,6 +17,11 @@ def is_allowed(frame: int, steering: Steering) -> bool:
     return steering.source_frames is None or frame in _allowed(steering.source_frames)[0]
 
 
+def nearest_allowed(frame: int, frames: str) -> int:
+    allowed, ends = _allowed(frames)
+    return frame if frame in allowed else min(ends, key=lambda end: abs(end - frame))
+
+
 def source_frames(
     frame: int, direction: int, shot: range, steering: Steering, reach: int | None = None
 ) -> list[tuple[int, float]]:

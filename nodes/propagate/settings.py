@@ -19,7 +19,7 @@ class Effort:
 
 
 EFFORTS: dict[Quality, Effort] = {
-    "draft": Effort(2, (0, 1, 1), 0.15),
+    "draft": Effort(2, (1, 1), 0.15),
     "normal": Effort(5, (1, 1, 1), 0.05),
     "best": Effort(12, (2, 2, 2), 0.01),
 }

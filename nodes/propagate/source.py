@@ -71,12 +71,14 @@ class Source:
         """Weighted by nothing more than how far it is from the edge of what it shows."""
         brightness = donor.proxy.exposure / target.exposure
         picture, clear = warp_packed(donor.proxy.packed, mesh, target.hole.shape, brightness)
-        weight = np.clip(2 * blur(clear[None], T("feather", 1.5))[0] - 1, 0.02, 1) * clear
+        weight = np.clip(2 * blur(clear[None], T("feather", 0.8))[0] - 1, 0.02, 1) * clear
         return cls(donor, mesh, picture, clear, np.ones((3, *mesh.shape[1:]), np.float32), weight)
 
-    def match(self, picture: Floats, known: Floats, relight: bool, doubt: float = 1e-5) -> Floats:
+    def match(
+        self, picture: Floats, known: Floats, relight: bool, doubt: float = 1e-5, lit=None
+    ) -> Floats:
         """Lights it like `picture` where that is known, and returns its error at quarter size."""
         both = known * self.clear
         if relight:
-            self.gains = fit_light(picture, self.picture, both)
+            self.gains = fit_light(picture, self.picture, both if lit is None else lit * self.clear)
         return relight_and_judge(picture, self.picture, both, self.gains, doubt)

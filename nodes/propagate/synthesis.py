@@ -10,14 +10,17 @@ import numpy as np
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.patch_match import RADIUS, Offsets, improve, vote
-from cleanplate.kernels.planes import blur, halve, spread, weighted
+from cleanplate.kernels.planes import blur, enlarge, halve, spread, weighted
 from cleanplate.kernels.proxy import Flags, any_in_blocks
+from cleanplate.kernels.structure import continue_lines
 from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.proxy import grey_of
 
 _MOST_PIXELS = 12_000
 """Patches are matched at the finest scale where no more than this are unknown."""
 _TILE = 256
+_WHOLE = 0.75
+"""The known share at which a reduced pixel counts as known."""
 
 
 def synthesise(planes: Floats, unknown: Flags, banned: Flags) -> None:
@@ -58,52 +61,55 @@ def _jobs(unknown: Flags) -> Iterator[tuple[Region, Region, float]]:
 
 def _invent(planes: Floats, unknown: Flags, banned: Flags, depth: float) -> Floats:
     known = (~(unknown | banned)).astype(np.float32)
-    smooth = spread(planes, known)
     first = max(0, int(np.ceil(np.log(unknown.sum() / _MOST_PIXELS) / np.log(4))))
-    offsets = _match(planes[:3], known, unknown, first, depth)
-    if offsets is None:
+    levels = _feature_pyramid(planes[:3], known, unknown, first, depth)
+    guide = _guide(levels[min(1, len(levels) - 1)][0])
+    guide_scale = 2 ** (first + min(1, len(levels) - 1))
+    smooth = spread(planes, known)
+    smooth[:3] = np.where(known > 0, planes[:3], enlarge(guide[:3], known.shape, guide_scale))
+    if (offsets := _match(levels)) is None:
         return smooth
     # The pixels just outside are copied too, to learn how far the copy is from joining up.
     wider = any_in_blocks(unknown, 1, 2)
-    start = np.ascontiguousarray(np.where(known > 0, planes, smooth).transpose(1, 2, 0))
+    start = np.ascontiguousarray(smooth.transpose(1, 2, 0))
     made = vote(start, wider, known == 0, offsets, T("vreach", 1.5), 2**first).transpose(2, 0, 1)
     made = np.ascontiguousarray(made)
     made[:3] += spread(planes[:3] - made[:3], known * wider, 2.0)
     # A copy can bring broad tones that do not belong. Those of the surroundings are a safer bet.
-    made[:3] += T("tone", 0.5) * blur(
-        (smooth[:3] - made[:3]) * unknown, max(depth * T("toneb", 0.3), 1)
+    made[:3] += T("tone", 0.6) * blur(
+        (smooth[:3] - made[:3]) * unknown, max(depth * T("toneb", 0.2), 1)
     )
     return made
 
 
-def _match(
-    colour: Floats, known: Floats, unknown: Flags, first: int, depth: float
-) -> Offsets | None:
-    """Offsets at the scale of level `first`, found from coarse to fine."""
-    levels = _feature_pyramid(colour, known, unknown, first, depth)
-    offsets, features = None, None
+def _guide(sums: Floats) -> Floats:
+    known = sums[-1] >= _WHOLE
+    values = sums[:-1] / np.maximum(sums[-1], 1e-6)
+    return continue_lines(values, known, spread(values, sums[-1] * known, 2.0))
+
+
+def _match(levels: list[tuple[Floats, Flags]]) -> Offsets | None:
+    """Offsets at the scale of the first level, found from coarse to fine."""
+    offsets = None
     for level, (sums, missing) in reversed(list(enumerate(levels))):
-        bad = sums[-1] < 0.75
-        usable = ~any_in_blocks(np.pad(bad, 1, constant_values=True), 1, RADIUS)[1:-1, 1:-1]
-        usable[:RADIUS] = usable[-RADIUS:] = usable[:, :RADIUS] = usable[:, -RADIUS:] = False
+        bad = sums[-1] < _WHOLE
+        beyond = np.pad(bad, RADIUS, constant_values=True)
+        usable = ~any_in_blocks(beyond, 1, RADIUS)[RADIUS:-RADIUS, RADIUS:-RADIUS]
         if offsets is None and np.count_nonzero(usable) < (100 if level else 1):
             continue
-        usable, wanted = np.ascontiguousarray(usable), any_in_blocks(missing, 1, 2)
-        filled = spread(sums[:-1] / np.maximum(sums[-1], 1e-6), sums[-1] * ~bad, 2.0)
-        features = np.ascontiguousarray(filled.transpose(1, 2, 0))
+        wanted = any_in_blocks(missing, 1, 2)
+        guide = features = np.ascontiguousarray(_guide(sums).transpose(1, 2, 0))
         if offsets is None:
-            offsets, rounds = _nearest(usable), 8
+            offsets, rounds = _nearest(usable), 4
         else:
             doubled = 2 * offsets.repeat(2, axis=0).repeat(2, axis=1)
-            offsets, rounds = (
-                np.ascontiguousarray(doubled[: len(bad), : bad.shape[1]]),
-                4 if level else 2,
-            )
-            features = vote(features, missing, bad, offsets, 2.5)
-        for step in range(rounds):
-            offsets = improve(features, usable, wanted, offsets, 2 * step)
-            offsets = improve(features, usable, wanted, offsets, 2 * step + 1)
-            features = vote(features, missing, bad, offsets, 2.5)
+            offsets, rounds = np.ascontiguousarray(doubled[: len(bad), : bad.shape[1]]), 2
+            features = vote(guide, missing, bad, offsets, 2.5)
+        for step in range(rounds * 3):
+            if step and step % 3 == 0:
+                features = vote(guide, missing, bad, offsets, 2.5)
+                features += (guide - features) * np.float32(T("keepg", 0.3) * (level > 0))
+            offsets = improve(features, usable, wanted, offsets, step)
     return offsets
 
 
@@ -115,12 +121,12 @@ def _feature_pyramid(
     missing = halve(unknown[None].astype(np.float32), first)
     grey = grey_of(sums[:3]) / np.maximum(sums[3], 1e-6)
     steps = np.zeros((2, *grey.shape), np.float32)
-    whole = sums[3] > 0.75
+    whole = sums[3] >= _WHOLE
     steps[0, 1:] = np.abs(np.diff(grey, axis=0)) * (whole[1:] & whole[:-1])
     steps[1, :, 1:] = np.abs(np.diff(grey, axis=1)) * (whole[:, 1:] & whole[:, :-1])
-    sums = np.concatenate([sums[:3], T("rough", 3.0) * blur(steps, 1.5) * sums[3], sums[3:]])
+    sums = np.concatenate([sums[:3], T("rough", 3.5) * blur(steps, 1.5) * sums[3], sums[3:]])
     levels = [(sums, missing[0] > 0.02)]
-    while depth / 2 ** (first + len(levels) - 1) > RADIUS and min(sums.shape[1:]) >= 32:
+    while depth / 2 ** (first + len(levels) - 1) > T("coarse", 8) and min(sums.shape[1:]) >= 32:
         sums, missing = halve(sums), halve(missing)
         levels.append((sums, missing[0] > 0.25))
     return levels

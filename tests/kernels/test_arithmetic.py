@@ -1,0 +1,85 @@
+from concurrent.futures import ThreadPoolExecutor
+
+import cv2
+import numpy as np
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from cleanplate.kernels.curve import decode, encode
+from cleanplate.kernels.mesh import chain, invert, mesh_shape, vertices
+from cleanplate.kernels.noise import white_noise
+from cleanplate.kernels.planes import blur, spread
+from cleanplate.kernels.proxy import any_in_blocks, pack, unpack
+from cleanplate.kernels.threads import use_pool
+
+
+def affine_mesh(matrix, shape):
+    points = vertices(mesh_shape(shape))
+    return (np.einsum("ij,jyx->iyx", matrix, [*points, points[0] * 0 + 1]) - points).astype("f4")
+
+
+@given(st.floats(-60000, 60000, width=32), st.floats(1e-3, 1e3))
+def test_the_curve_is_invertible(value, exposure):
+    back = decode(encode(np.float32([value]), exposure), exposure)[0]
+    assert back == pytest.approx(value, rel=1e-5, abs=1e-7 * exposure)
+
+
+def test_chained_meshes_compose_and_an_inverse_undoes():
+    first, second = (cv2.getRotationMatrix2D((40, 30), turn, 1.03) for turn in (2, -5))
+    both = second @ np.vstack([first, (0, 0, 1)])
+    one, two, expected = (affine_mesh(matrix, (64, 96)) for matrix in (first, second, both))
+    assert np.abs(chain(one, two) - expected).max() < 1e-3
+    assert np.abs(chain(one, invert(one))).max() < 0.01
+
+
+@pytest.mark.parametrize("sigma", [0.8, 1.5, 3.0, 7.0])
+def test_a_blur_has_the_width_asked_for(sigma):
+    line = np.zeros((1, 8, 128), np.float32)
+    line[..., 60:68] = 1 / 8
+    row, x = blur(line, sigma)[0, 4], np.arange(128) - 63.5
+    assert row.sum() == pytest.approx(1, abs=1e-4)
+    assert (row * x * x).sum() - 63 / 12 == pytest.approx(sigma**2, rel=0.15)
+
+
+def test_spread_keeps_what_is_known_and_stays_within_it():
+    values = np.random.default_rng(0).uniform(2, 3, (1, 37, 53)).astype(np.float32)
+    known = np.ones((37, 53), np.float32)
+    known[5:30, 10:] = 0
+    filled = spread(values * known - 9 * (1 - known), known)
+    assert np.allclose(filled * known, values * known)
+    assert 2 <= filled.min() <= filled.max() <= 3
+
+
+@given(st.integers(1, 5), st.integers(0, 3), st.integers(0, 99))
+def test_blocks_see_every_flag_within_their_margin(factor, margin, seed):
+    flags = np.random.default_rng(seed).random((6 * factor, 7 * factor)) < 0.02
+    grown = cv2.dilate(flags.astype(np.uint8), np.ones((2 * margin + 1,) * 2, np.uint8))
+    expected = grown.reshape(6, factor, 7, factor).any(axis=(1, 3))
+    assert np.array_equal(any_in_blocks(flags, factor, margin), expected)
+
+
+def test_packing_keeps_far_more_than_eight_bits():
+    picture = np.random.default_rng(0).uniform(-1, 10, (3, 9, 11)).astype(np.float32)
+    visible = (picture[0] > 3).astype(np.float32)
+    found, shown = unpack(pack(picture, visible, visible > 0))
+    assert np.abs(found - picture).max() < 1.3e-4
+    assert np.array_equal(shown, visible)
+
+
+def test_noise_is_white_and_fixed_to_the_picture():
+    noise = white_noise((200, 200), -50, -50, 1001)
+    assert np.array_equal(white_noise((20, 30), 0, 10, 1001), noise[:, 50:70, 60:90])
+    others = np.roll(noise, 1, 0), np.roll(noise, 1, 1), np.roll(noise, 1, 2)
+    assert (noise.mean(), noise.std()) == pytest.approx((0, 1), abs=0.01)
+    assert (
+        max(abs((noise * o).mean()) for o in (*others, white_noise((200, 200), -50, -50, 1002)))
+        < 0.01
+    )
+
+
+def test_threads_do_not_change_a_result():
+    planes = np.random.default_rng(0).random((2, 700, 701), np.float32)
+    with ThreadPoolExecutor(3) as pool, use_pool(pool, 3):
+        shared = blur(planes, 1.0)
+    assert np.array_equal(shared, blur(planes, 1.0))
