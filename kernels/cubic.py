@@ -172,5 +172,6 @@ def finish(
     top, left = ((corner + 0.5) / factor - 0.5 for corner in sums_corner)
     rows = stretch_rows(fields, wanted.shape[1], 1 / factor, left)
     out = np.zeros((*wanted.shape, 3), float32)
+    wanted = np.ascontiguousarray(wanted)
     _finish(wanted.shape, sums, wanted, rows, top, 1 / factor, float(exposure), out)
     return out

@@ -151,18 +151,18 @@ def warp_packed(
 
 
 @kernel
-def _offer(y: int, x: int, packed: Grid, rows: Grid, wanted: Grid, out: Grid) -> None:
+def _clear_at(y: int, x: int, packed: Grid, rows: Grid, wanted: Grid, out: Grid) -> None:
     out[y, x] = 0.0
     if wanted[y, x] > 0.0:
         from_y, from_x = destination(rows, y, x)
-        out[y, x] = wanted[y, x] if is_clear(packed, from_y, from_x) else 0.0
+        out[y, x] = 1.0 if is_clear(packed, from_y, from_x) else 0.0
 
 
-def offered(packed: Packed, mesh: Floats, wanted: Floats) -> float:
-    """The sum of `wanted` over the pixels that the mesh sends somewhere clear."""
+def clear_at(packed: Packed, mesh: Floats, wanted: Floats) -> Floats:
+    """1 at the wanted pixels that the mesh sends somewhere clear."""
     out = np.empty_like(wanted)
-    _offer(out.shape, packed, expand_rows(mesh, out.shape[1]), wanted, out)
-    return float(out.sum())
+    _clear_at(out.shape, packed, expand_rows(mesh, out.shape[1]), wanted, out)
+    return out
 
 
 @kernel

@@ -49,8 +49,8 @@ def _add_line(
             edges = _crossing(tensor, y0, x0, across, -down) * _crossing(
                 tensor, y1, x1, across, -down
             )
-            for plane in range(3):
-                step = picture[plane, y0, x0] - picture[plane, y1, x1]
+            for channel in range(3):
+                step = picture[channel, y0, x0] - picture[channel, y1, x1]
                 miss += step * step * 0.3
             weight = (1.0 + 2000.0 * sqrt(abs(edges))) / (miss * sqrt(near * far))
             weight *= weight * 1e-4

@@ -17,6 +17,7 @@ from cleanplate.engine.media.exr_layout import ExrLayout
 from cleanplate.engine.media.formats import (
     EXR,
     Format,
+    compression_of,
     format_of,
     is_top_down,
 )
@@ -30,6 +31,8 @@ if TYPE_CHECKING:
     from OpenImageIO import ImageOutput, ImageSpec
 
 _EXR_UINT = bytes(4)
+_QUICK_LEVELS = {"zip": "zip:1", "zips": "zips:1"}
+"""For patched rows. On grainy pixels the lowest level is a third faster, and 3% larger."""
 
 
 def write_image(
@@ -51,7 +54,8 @@ def write_image(
             temporary.touch()  # For the system's own words if the folder is not writable.
 
             def write_part(part: Part) -> None:
-                _write(replace(stored, parts=(part,)), temporary, target, compression, None)
+                quick = _QUICK_LEVELS.get(compression_of(part), compression)
+                _write(replace(stored, parts=(part,)), temporary, target, quick, None)
 
             as_it_was = not space and all(keeps_header(p, compression) for p in stored.parts)
             if not (target is EXR and as_it_was and splice(stored, temporary, write_part)):

@@ -10,11 +10,11 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import convert
+from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
-from cleanplate.kernels.proxy import Flags
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy
 from cleanplate.nodes.propagate.pixels import match_blur, soften, sum_sources
@@ -73,14 +73,10 @@ def _premultiplied(painted: Image, plate: Image, region: Region) -> Floats:
 
 
 def paint_over(
-    ctx: Context,
-    target: Target,
-    frames: Sequence[int],
-    region: Region,
-    wanted: Flags,
-    relight: bool,
-) -> tuple[Floats, Floats, Floats]:
-    """The paint's linear colour over `region`, its opacity, and the frame that it is mostly from."""
+    ctx: Context, fill: Fill, target: Target, frames: Sequence[int], relight: bool
+) -> None:
+    """Lays the clean plates, which were painted on these frames, over a new fill, in place."""
+    region, wanted = fill.region, fill.alpha > 0
     colour = np.zeros((*region.shape, 3), np.float32)
     total, opacity, best, origin = np.zeros((4, *region.shape), np.float32)
     for index, frame in enumerate(frames):
@@ -90,8 +86,8 @@ def paint_over(
         # Light and focus are those of the frame that was painted on, whatever the paint changed.
         source = Source.warped(Donor.plate(ctx, frame), mesh, target)
         own = target.visible * (target.subject < 0.5)
-        source.match(target.picture, own, relight and frame != ctx.frame)
-        blurs = match_blur(target, source.picture, source.clear > 0, own)
+        source.match(target.picture, own, own if relight and frame != ctx.frame else None)
+        blurs = match_blur(target, source.picture, source.clear > 0)
         donor = Donor(frame, paint.proxy, partial(read_image, paint.image))
         source = replace(source, donor=donor, weight=np.ones_like(source.weight))
         lit = sum_sources([source], target, region)
@@ -105,4 +101,8 @@ def paint_over(
         origin[weight > best] = frame
         np.maximum(best, weight, out=best)
         np.maximum(opacity, lit[..., 3], out=opacity)
-    return colour / np.maximum(total, 1e-30)[..., None], opacity, origin
+    colour /= np.maximum(total, 1e-30)[..., None]
+    fill.colour[...] += (colour - fill.colour) * opacity[..., None]
+    fill.confidence[...] += (1 - fill.confidence) * opacity
+    fill.unseen[...] *= 1 - opacity
+    np.copyto(fill.source_frame, origin, where=opacity > 0.5)

@@ -1,116 +1,117 @@
-"""Walks away from the target both ways, collecting the frames that show its holes."""
+"""Aligns, lights and weighs the sources of each layer."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
 from cleanplate.engine.contract.context import Context
-from cleanplate.engine.values.mesh_flow import SUBJECT, MeshFlow
+from cleanplate.engine.values.mesh_flow import BACKGROUND, SUBJECT
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import enlarge
-from cleanplate.kernels.proxy import offered, warp_half
-from cleanplate.kernels.solver.pyramid import build_pyramid
+from cleanplate.kernels.proxy import warp_half
+from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
 from cleanplate.kernels.solver.solve import realign
 from cleanplate.kernels.tune import T
-from cleanplate.nodes.analysis.chain import Chain
 from cleanplate.nodes.analysis.proxy import grey_of
-from cleanplate.nodes.propagate.schedule import is_allowed, source_frames
 from cleanplate.nodes.propagate.settings import Steering
-from cleanplate.nodes.propagate.source import Donor, Source
+from cleanplate.nodes.propagate.source import Source
 from cleanplate.nodes.propagate.target import Target, subject_share
+from cleanplate.nodes.propagate.walk import Stop, Walk
 
-SUBJECT_REACH = 24
-"""A subject turns and deforms, so frames further away than this say little about it."""
-
-
-@dataclass(frozen=True, eq=False)
-class Gathered:
-    sources: list[Source]
-    own: Floats
-    """Where the target is visible and belongs to the layer."""
-    votes: Floats
-    """The sources' weight for the subject being at each pixel, and their whole weight there."""
+_STIFFNESS = 0.6
+_FAIR_ERROR = 1e-3
+"""The mean square error, on the analysis curve, at which an adjacent frame has weight 1."""
+_LEAST_ERROR = 1.5e-4
 
 
-def gather(ctx: Context, target: Target, layer: int, steering: Steering) -> Gathered:
-    is_subject = layer == SUBJECT
-    X = lambda n, a, b=None: T(n + str(layer), b if layer and b is not None else a)
-    share = subject_share(target.subject)
-    own = target.visible * (share if is_subject else 1 - T("excl", 0.0) * share)
-    grey = grey_of(target.picture)
-    steady = own if is_subject else target.visible * (1 - T("aexcl", 1.0) * share)
-    pyramid = build_pyramid(grey, steady, 3)
-    if T("oracle", 0) and not layer:
-        pyramid = T("oracle", 0)(ctx, target)
-    reach = X("reach", SUBJECT_REACH) if is_subject else None
-    visits = sorted(
-        (abs(frame - ctx.frame), direction, frame, fade)
-        for direction in (-1, 1)
-        for frame, fade in source_frames(ctx.frame, direction, ctx.shot, steering, reach)
+@dataclass(frozen=True)
+class _Weighing:
+    ageing: float
+    """The power of a source's distance in time by which its error is expected to grow."""
+    choosiness: float
+    """The power by which weight falls with error."""
+
+    def apply(self, source: Source, error: Floats, distance: int, fade: float) -> None:
+        expected = (error + _LEAST_ERROR) * distance**self.ageing
+        weight = fade * (_FAIR_ERROR / expected) ** self.choosiness
+        source.weight *= enlarge(weight, source.weight.shape, 4)[0]
+
+
+def _align(
+    ctx: Context, target: Target, stop: Stop, picture: Pyramid, steering: Steering
+) -> tuple[Source, Floats]:
+    """The stop as a source, and how much of each of its pixels is subject."""
+    theirs = ctx.fetch("pyramid", stop.donor.frame)
+    mesh, _ = realign(
+        picture, theirs, stop.chain.mesh, steering.effort.steps, T("rstiff", _STIFFNESS)
     )
-    chains = {direction: Chain(ctx, target.crop, layer) for direction in (-1, 1)}
-    hole = target.hole * (np.minimum(target.subject * X("near", 8), 1) if is_subject else 1)
-    wanted, area = dict.fromkeys(chains, hole), float(hole.sum())
-    sources, votes = [], np.zeros((2, *own.shape), np.float32)
-    canvas = np.zeros((4, *own.shape), np.float32)
-    filled, inner = target.picture, np.zeros_like(own)
-    for _, direction, frame, fade in visits:
-        if not (chain := chains.get(direction)):
-            continue
-        before = chain.frame
-        if not chain.advance(frame):
-            del chains[direction]
-            frame, fade = chain.frame, 1.0
-        flow: MeshFlow = ctx.fetch("flow", frame)
-        if frame == before or flow.damaged or not is_allowed(frame, steering):
-            continue
-        donor = Donor.plate(ctx, frame)
-        gain = offered(donor.proxy.packed, chain.mesh, wanted[direction])
-        if (
-            gain <= X("minneed", 0.004) * area
-            and gain <= X("minrest", 0.3) * wanted[direction].sum()
-        ):
-            continue
-        chain.mesh, _ = realign(
-            pyramid,
-            ctx.fetch("pyramid", frame),
-            chain.mesh,
-            steering.effort.steps,
-            X("rstiff", 0.6),
+    stop.chain.mesh = mesh
+    subject = subject_share(warp_half(stop.flow.subject, mesh, target.hole.shape))
+    return Source.warped(stop.donor, mesh, target), subject
+
+
+class _Canvas:
+    """The target with its holes filled so far. Sources are aligned and lit to it, so they join up."""
+
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._around = target.visible * (1 - subject_share(target.subject))
+        self._sums = np.zeros((4, *target.hole.shape), np.float32)
+        self._count = 0
+        self._show(target.picture, np.zeros_like(target.hole))
+
+    def add(self, source: Source) -> None:
+        self._sums[:3] += source.picture * source.weight
+        self._sums[3] += source.weight
+        self._count += 1
+        if self._count % 2 == 0:  # As good as after every source, at half the cost.
+            filled = (self._target.visible == 0) & (self._sums[3] > 0)
+            mean = self._sums[:3] / np.maximum(self._sums[3], 1e-20)
+            self._show(np.where(filled, mean, self._target.picture), filled.astype(np.float32))
+
+    def _show(self, picture: Floats, filled: Floats) -> None:
+        self.picture, self.known = picture, self._around + 0.5 * filled
+        self.pyramid = build_pyramid(grey_of(picture), self._around + filled, 3)
+
+
+def gather_background(ctx: Context, target: Target, steering: Steering) -> list[Source]:
+    walk, canvas = Walk(ctx, target.crop, target.hole, BACKGROUND, steering), _Canvas(target)
+    sources = []
+    for stop in walk:
+        source, subject = _align(ctx, target, stop, canvas.pyramid, steering)
+        lit = canvas.known * (1 - subject) if steering.relight else None
+        error = source.match(canvas.picture, target.visible, lit)
+        _Weighing(T("kp", 0.4), T("pow", 2.0)).apply(
+            source, error, abs(stop.donor.frame - ctx.frame), stop.fade
         )
-        source = Source.warped(donor, chain.mesh, target)
-        theirs = subject_share(warp_half(flow.subject, chain.mesh, own.shape))
-        known = (
-            target.visible * np.maximum(share, theirs)
-            if is_subject
-            else own + T("cerr", 0.0) * inner
-        )
-        lit = known if is_subject else (steady + T("clit", 0.5) * inner) * (1 - theirs)
-        error = source.match(
-            filled, known, steering.relight and X("relight", 1), X("doubt", 1e-5, 0.002), lit
-        )
-        variance = (error + X("floor", 0.012) ** 2) * abs(frame - ctx.frame) ** X("kp", 0.4, 0.7)
-        source.weight *= enlarge(fade * (1e-3 / variance) ** X("pow", 2.0, 1.5), own.shape, 4)[0]
-        belongs = theirs if is_subject else 1 - T("sexcl", 0.9) * theirs
-        if is_subject:
-            votes[1] += source.weight
-            votes[0] += source.weight * theirs
-        source.weight *= belongs
+        # Never quite nothing: what was taken for a subject may be the only view there is.
+        background = 1 - T("sexcl", 0.9) * subject
+        source.weight *= background
+        walk.satisfy(stop, source.clear * background)
+        canvas.add(source)
         sources.append(source)
-        wanted[direction] = wanted[direction] * (
-            1 - X("sat", 0.6) * source.clear * (1 if is_subject else belongs)
+    return sources
+
+
+def gather_subject(ctx: Context, target: Target, steering: Steering) -> tuple[list[Source], Floats]:
+    """The sources, and their votes: their weight for the subject at each pixel, and in all."""
+    own = subject_share(target.subject)
+    picture = build_pyramid(grey_of(target.picture), target.visible * own, 3)
+    walk = Walk(
+        ctx, target.crop, target.hole * np.minimum(8 * target.subject, 1), SUBJECT, steering
+    )
+    sources, votes = [], np.zeros((2, *own.shape), np.float32)
+    for stop in walk:
+        source, subject = _align(ctx, target, stop, picture, steering)
+        either = target.visible * np.maximum(own, subject)
+        # A subject that is wholly in the hole cannot be checked, and is not taken on trust.
+        error = source.match(
+            target.picture, either, either if steering.relight else None, doubt=0.002
         )
-        if (
-            wanted[direction].sum() < steering.effort.enough * area
-            and not (wanted[direction] * wanted[-direction]).max() == 1
-        ):
-            chains.pop(direction, None)
-        if X("canvas", 1, 0) and len(sources) % X("every", 2) == 0:
-            # Later sources are aligned to what the hole holds so far, so that they leave no seam.
-            for s in sources[-X("every", 2) :]:
-                canvas[:3] += s.picture * s.weight
-                canvas[3] += s.weight
-            inner = (1 - target.visible) * (canvas[3] > T("cmin", 0.0))
-            filled = np.where(inner > 0, canvas[:3] / np.maximum(canvas[3], 1e-20), target.picture)
-            pyramid = build_pyramid(grey_of(filled), steady + inner, 3)
-    return Gathered(sources, own, votes)
+        _Weighing(0.7, 1.5).apply(source, error, abs(stop.donor.frame - ctx.frame), stop.fade)
+        votes[1] += source.weight
+        source.weight *= subject
+        votes[0] += source.weight
+        walk.satisfy(stop, source.clear)
+        sources.append(source)
+    return sources, votes

@@ -11,20 +11,22 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import Scan
 from cleanplate.engine.contract.serialiser import record_serialiser
 from cleanplate.engine.values.image import Image
-from cleanplate.engine.values.mesh_flow import MeshFlow
+from cleanplate.engine.values.mesh_flow import BACKGROUND, MeshFlow
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.curve import decode, encode
 from cleanplate.kernels.kernel import Floats
-from cleanplate.kernels.proxy import Flags, Packed, any_in_blocks
+from cleanplate.kernels.proxy import Flags, Packed, any_in_blocks, clear_at
+from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, hidden_pixels, make_proxy
 from cleanplate.nodes.propagate.extras import extra_channels, render_extras
-from cleanplate.nodes.propagate.layers import Layer, background
+from cleanplate.nodes.propagate.layers import Background, Keys, background
 from cleanplate.nodes.propagate.needs import propagation_needs
 from cleanplate.nodes.propagate.pixels import render_colour
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Donor
 from cleanplate.nodes.propagate.synthesis import synthesise
 from cleanplate.nodes.propagate.target import RING, Target, replacement
+from cleanplate.nodes.propagate.walk import Walk
 
 KEY_INTERVAL = 16
 _MARGIN = 8
@@ -67,7 +69,7 @@ class Key:
         return pixels
 
 
-def keys_for(ctx: Context, extras: Sequence[str]) -> list[tuple[Donor, float]]:
+def keys_for(ctx: Context, extras: Sequence[str]) -> Keys:
     """The key in force and, fading in, the next one."""
     state: Key = ctx.fetch("keys")
     latest = state.latest.tolist()
@@ -106,14 +108,28 @@ class MakeKeys(Scan[Key]):
             (ctx.fetch("keys", frame).donor(extras), 1.0) for frame in unchanged.latest.tolist()
         ]
         target = Target.around(ctx, hole)
+        if _is_covered(ctx, target, self.steering, keys):
+            return unchanged
         layer = background(ctx, target, self.steering, keys)
         if not (target.hole * (layer.covered < 0.5)).any():
             return unchanged
         return _make_key(ctx, plate, target, layer, extras)
 
 
+def _is_covered(ctx: Context, target: Target, steering: Steering, keys: Keys) -> bool:
+    """A quick look, with no realignment, for the usual case that no key is needed."""
+    wanted = target.hole
+    for donor, _ in keys:
+        if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
+            wanted = wanted * (1 - clear_at(donor.proxy.packed, mesh, wanted))
+    walk = Walk(ctx, target.crop, wanted, BACKGROUND, steering)
+    for stop in walk:
+        walk.satisfy(stop, clear_at(stop.donor.proxy.packed, stop.chain.mesh, wanted))
+    return not walk.unseen.any()
+
+
 def _make_key(
-    ctx: Context, plate: Image, target: Target, layer: Layer, extras: Sequence[str]
+    ctx: Context, plate: Image, target: Target, layer: Background, extras: Sequence[str]
 ) -> Key:
     layout = target.layout
     # What a holdout hides here may be in the hole on other frames, so it is filled too.

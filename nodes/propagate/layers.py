@@ -1,15 +1,15 @@
-"""Puts a target's layers together: seen background, what stands in for the rest, and subject."""
+"""A target's two layers: the background, seen or stood in for by key frames, and the subject."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.fill import Candidates
-from cleanplate.engine.values.mesh_flow import BACKGROUND, SUBJECT
 from cleanplate.kernels.compare import shadow_on
 from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.planes import spread
 from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.propagate.blend import (
@@ -17,133 +17,127 @@ from cleanplate.nodes.propagate.blend import (
     blend_sources,
     continued,
     seamless,
-    subject_cover,
     weighted_mean,
 )
-from cleanplate.nodes.propagate.gather import gather
+from cleanplate.nodes.propagate.gather import gather_background, gather_subject
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Donor, Source
-from cleanplate.nodes.propagate.target import Target
+from cleanplate.nodes.propagate.target import Target, subject_share
+
+Keys = Sequence[tuple[Donor, float]]
+"""Key frames, with their weights."""
 
 _FAIR_WEIGHT = 0.5
 """The summed weight of sources at which confidence is one half."""
+_POOR_WEIGHT = 5e-4
+"""The summed weight at which sources are no better than a guess."""
+
+
+def _share(weight: Floats, half: float) -> Floats:
+    return weight / (weight + half)
 
 
 @dataclass(frozen=True, eq=False)
 class Layer:
     blend: Blend
-    sources: list[Source]
-    """As gathered, before their weights were narrowed to the best few."""
-    weight: Floats
-    unlit: Floats
-    """The picture before its seams were closed, which also makes it the target's own outside."""
-    shadow: Floats
+    confidence: Floats
     seen: Floats
     """The share of each pixel that frames of the plate give."""
+
+    def under(self, other: "Layer", cover: Floats) -> "Layer":
+        if other is self:
+            return self
+        return Layer(
+            self.blend.mixed(other.blend, cover),
+            self.confidence + (other.confidence - self.confidence) * cover,
+            self.seen + (other.seen - self.seen) * cover,
+        )
+
+
+@dataclass(frozen=True, eq=False)
+class Background(Layer):
+    sources: list[Source]
+    """As gathered, before their weights were narrowed to the best few."""
+    predicted: Floats
+    """What the sources show, before it was joined to the target."""
+    shadow: Floats
     covered: Floats
-    """The share that they or a key frame give."""
-
-    @property
-    def confidence(self) -> Floats:
-        return self.weight / (self.weight + _FAIR_WEIGHT)
+    """The share of each pixel that the plate or a key frame gives."""
 
 
-def background(
-    ctx: Context, target: Target, steering: Steering, keys: Sequence[tuple[Donor, float]]
-) -> Layer:
-    """`keys` are key frames, with their weights, that stand in for what no frame shows."""
-    gathered = gather(ctx, target, BACKGROUND, steering)
-    own, shape = gathered.own, target.hole.shape
-    blend, weight = blend_sources(gathered.sources, shape)
-    unlit = blend.picture
-    shadow = T("shadow", 1) * shadow_on(target.picture, unlit, target.visible * blend.cover)
+def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> Background:
+    sources = gather_background(ctx, target, steering)
+    blend, weight = blend_sources(sources, target.hole.shape)
+    predicted = blend.picture
+    shadow = shadow_on(target.picture, predicted, target.visible * blend.cover)
     if steering.relight:
-        blend = seamless(blend, target, own * (1 - shadow))
-    seen = covered = weight / (weight + T("t00", 1e-4))
+        blend = seamless(blend, target.picture, target.visible * (1 - shadow))
+    seen = covered = _share(weight, T("t00", _POOR_WEIGHT))
     if keys and (target.hole * (1 - seen)).max() > 0.1:
-        stand_in = _from_keys(ctx, target, blend, seen, keys, steering.relight)
+        picture = np.where(target.visible > 0, target.picture, blend.picture)
+        known = np.where(target.visible > 0, target.subject < 0.5, seen)
+        stand_in = _from_keys(ctx, target, keys, picture, known if steering.relight else None)
         covered = seen + (1 - seen) * stand_in.cover
         blend = blend.mixed(stand_in, 1 - seen / np.maximum(covered, 1e-20))
-    return Layer(
-        continued(blend, covered, target, own),
-        gathered.sources,
-        weight,
-        unlit,
-        shadow,
-        seen,
-        covered,
+    blend = continued(blend, covered, target, target.visible)
+    return Background(
+        blend, _share(weight, _FAIR_WEIGHT), seen, sources, predicted, shadow, covered
     )
 
 
 def _from_keys(
-    ctx: Context,
-    target: Target,
-    blend: Blend,
-    seen: Floats,
-    keys: Sequence[tuple[Donor, float]],
-    relight: bool,
+    ctx: Context, target: Target, keys: Keys, picture: Floats, lit: Floats | None
 ) -> Blend:
-    picture = np.where(target.visible > 0, target.picture, blend.picture)
-    known = np.where(target.visible > 0, target.subject < 0.5, seen)
     sources = []
     for donor, share in keys:
         if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
             source = Source.warped(donor, mesh, target)
-            source.match(picture, known, relight)
+            source.match(picture, target.visible, lit)
             source.weight *= share
             sources.append(source)
-    mean, total = weighted_mean(sources, seen.shape)
+    mean, total = weighted_mean(sources, target.hole.shape)
     for source in sources:
         source.weight /= np.maximum(total, 1e-20)
     stand_in = Blend(sources, np.zeros_like(mean), mean, (total > 0).astype(np.float32))
-    return seamless(stand_in, replace(target, picture=picture), known, 2) if relight else stand_in
+    return stand_in if lit is None else seamless(stand_in, picture, lit)
 
 
 def subject(
-    ctx: Context, target: Target, steering: Steering, shadow: Floats
-) -> tuple[Layer, Floats] | None:
+    ctx: Context, target: Target, steering: Steering, behind: Background
+) -> tuple[Layer, Floats]:
     """What moves before the background, and how much of each pixel it covers."""
-    if (target.subject * target.hole).max() < T("mmin", 0.3):
-        return None
-    gathered = gather(ctx, target, SUBJECT, steering)
-    blend, weight = blend_sources(gathered.sources, target.hole.shape)
+    if (target.subject * target.hole).max() < 0.3:
+        return behind, np.zeros_like(target.hole)
+    sources, (pro, total) = gather_subject(ctx, target, steering)
+    own = target.visible * subject_share(target.subject)
+    blend, weight = blend_sources(sources, target.hole.shape)
     if steering.relight:
-        blend = seamless(blend, target, gathered.own, 1)
-    seen = weight / (weight + T("t01", 0.0005))
-    layer = Layer(
-        continued(blend, seen, target, gathered.own),
-        gathered.sources,
-        weight,
-        blend.picture,
-        shadow,
-        seen,
-        seen,
+        blend = seamless(blend, target.picture, own)
+    seen = _share(weight, _POOR_WEIGHT)
+    layer = Layer(continued(blend, seen, target, own), _share(weight, _FAIR_WEIGHT), seen)
+    # Where no frame votes, the subject's outline is carried a little way in. A shadow's is not.
+    guess = np.clip((target.subject - T("p0", 0.45)) / T("p1", 0.4), 0, 1) * (
+        1 - spread(behind.shadow[None], own)[0]
     )
-    return layer, subject_cover(target, gathered, shadow)
+    cover = (pro + T("w0", 0.01) * guess) / (total + T("w0", 0.01))
+    # A half-hearted cover would be a ghost.
+    return layer, np.clip((cover - 0.5) * T("asharp", 1.6) + 0.5, 0, 1)
 
 
 def candidates(
-    frame: int,
-    target: Target,
-    behind: Layer,
-    before: Layer,
-    cover: Floats,
-    fill: Floats,
-    confidence: Floats,
+    frame: int, target: Target, behind: Background, before: Layer, cover: Floats, fill: Layer
 ) -> Candidates:
-    earlier, earlier_weight = weighted_mean(
-        [s for s in behind.sources if s.donor.frame < frame], cover.shape
+    (earlier, earlier_weight), (later, later_weight) = (
+        weighted_mean([s for s in behind.sources if (s.donor.frame > frame) == side], cover.shape)
+        for side in (False, True)
     )
-    later, later_weight = weighted_mean(
-        [s for s in behind.sources if s.donor.frame > frame], cover.shape
-    )
-    trust = [weight / (weight + _FAIR_WEIGHT) for weight in (earlier_weight, later_weight)]
+    trust = [_share(weight, _FAIR_WEIGHT) for weight in (earlier_weight, later_weight)]
     return Candidates(
         target.layout.in_file(target.crop),
         target.layout.factor,
         target.exposure,
-        np.stack([earlier, later, before.blend.picture, fill]),
-        np.stack([*trust, cover, confidence]),
+        np.stack([earlier, later, before.blend.picture, fill.blend.picture]),
+        np.stack([*trust, cover, fill.confidence]),
         target.picture,
         target.visible,
     )

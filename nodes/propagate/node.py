@@ -13,19 +13,15 @@ from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.schedule.frames import describe_frames, parse_frames
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
-from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.types import FILL, IMAGE, MESH_FLOW
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import LINK_PASSES
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality, require_in_shot
-from cleanplate.nodes.analysis.proxy import fetch_matte, hidden_pixels
-from cleanplate.nodes.propagate import layers
+from cleanplate.nodes.analysis.proxy import fetch_matte
 from cleanplate.nodes.propagate.clean_plates import PreparePaint, paint_over
-from cleanplate.nodes.propagate.extras import extra_channels, render_extras
-from cleanplate.nodes.propagate.keys import KEY_INTERVAL, MakeKeys, keys_for
+from cleanplate.nodes.propagate.extras import extra_channels
+from cleanplate.nodes.propagate.fill import make_fill
+from cleanplate.nodes.propagate.keys import KEY_INTERVAL, MakeKeys
 from cleanplate.nodes.propagate.needs import propagation_needs
-from cleanplate.nodes.propagate.pixels import at_full_size, match_blur, render_colour, soften
-from cleanplate.nodes.propagate.provenance import main_source, provenance_at_full_size
 from cleanplate.nodes.propagate.schedule import nearest_allowed
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.target import Target, replacement
@@ -119,53 +115,10 @@ class Propagate(PlateNode):
         plate: Image = ctx.fetch("source")
         hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
         if not hole.region:
-            return Fill(
-                plate, hole.region, hole.alpha, np.zeros((0, 0, 3), np.float32), *[hole.alpha] * 3
-            )
-        return self._fill(ctx, plate, hole)
-
-    def _fill(self, ctx: Context, plate: Image, hole: Matte) -> Fill:
-        region, wanted, steering = hole.region, hole.alpha > 0, self._steering
-        extras, target = extra_channels(plate, self.channels), Target.around(ctx, hole)
-        behind = layers.background(ctx, target, steering, keys_for(ctx, extras))
-        before, cover = layers.subject(ctx, target, steering, behind.shadow) or (
-            behind,
-            np.zeros_like(target.hole),
-        )
-        blend = behind.blend if before is behind else behind.blend.mixed(before.blend, cover)
-        colour = render_colour(blend, target, region, wanted)
-        blurs = match_blur(target, behind.unlit, behind.seen > 0.5, target.visible)
-        if any(blurs) and T("blur", 1):
-            softer = soften(colour, wanted, blurs, target.layout.factor)
-            colour = (
-                softer + (colour - softer) * at_full_size(cover[None], target, region)[0, ..., None]
-            )
-        shares = np.stack([behind.confidence, 1 - behind.seen])
-        shares += (np.stack([before.confidence, 1 - before.seen]) - shares) * cover
-        origin = main_source(blend.sources, ctx.frame, cover.shape)
-        confidence, unseen, source_frame = provenance_at_full_size(
-            shares, origin, target, region, wanted
-        )
+            nothing = hole.alpha
+            return Fill(plate, hole.region, nothing, np.dstack([nothing] * 3), *[nothing] * 3)
+        target = Target.around(ctx, hole)
+        fill = make_fill(ctx, plate, hole, target, self._steering, self.candidates)
         if self.clean_plate_frames:
-            paint, opacity, painted_on = paint_over(
-                ctx, target, self.clean_plate_frames, region, wanted, self.relight
-            )
-            colour += (paint - colour) * opacity[..., None]
-            confidence += (1 - confidence) * opacity
-            unseen *= 1 - opacity
-            np.copyto(source_frame, painted_on, where=opacity > 0.5)
-        extra = {}
-        if extras:
-            around = region.grown(8) & target.layout.in_file(target.crop) & plate.data_window
-            planes = render_extras(
-                blend, target, plate, extras, around, hidden_pixels(ctx, plate, around)
-            )
-            extra = {name: plane[region.within(around)] for name, plane in planes.items()}
-        offer = None
-        if self.candidates:
-            offer = layers.candidates(
-                ctx.frame, target, behind, before, cover, blend.picture, shares[0]
-            )
-        return Fill(
-            plate, region, hole.alpha, colour, confidence, source_frame, unseen, extra, offer
-        )
+            paint_over(ctx, fill, target, self.clean_plate_frames, self.relight)
+        return fill

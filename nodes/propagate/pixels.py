@@ -90,9 +90,9 @@ def at_full_size(planes: Floats, target: Target, region: Region) -> Floats:
     return resample(planes, region.shape, 1 / factor, top, left)
 
 
-def match_blur(target: Target, picture: Floats, defined: Flags, own: Floats) -> list[float]:
+def match_blur(target: Target, picture: Floats, defined: Flags) -> list[float]:
     """The blur that a picture of the crop lacks beside the target, as `soften` takes it."""
-    compared = defined & (own > 0.5) & (target.subject < 0.3)
+    compared = defined & (target.visible > 0) & (target.subject < 0.3)
     return missing_blur(grey_of(target.picture), grey_of(picture), defined, compared)
 
 

@@ -75,10 +75,9 @@ class Source:
         return cls(donor, mesh, picture, clear, np.ones((3, *mesh.shape[1:]), np.float32), weight)
 
     def match(
-        self, picture: Floats, known: Floats, relight: bool, doubt: float = 1e-5, lit=None
+        self, picture: Floats, judged: Floats, lit: Floats | None, doubt: float = 1e-5
     ) -> Floats:
-        """Lights it like `picture` where that is known, and returns its error at quarter size."""
-        both = known * self.clear
-        if relight:
-            self.gains = fit_light(picture, self.picture, both if lit is None else lit * self.clear)
-        return relight_and_judge(picture, self.picture, both, self.gains, doubt)
+        """Lights it like `picture` where `lit`, and gives its error where `judged`, at quarter size."""
+        if lit is not None:
+            self.gains = fit_light(picture, self.picture, lit * self.clear)
+        return relight_and_judge(picture, self.picture, judged * self.clear, self.gains, doubt)

@@ -17,38 +17,40 @@ HELD_OUT = 12
 class HoleCourse(Course):
     """A batch holds `given`, `truth`, and `hole`, which is how much each pixel counts."""
 
-    crop: tuple[int, int] = 80, 96
+    crop: tuple[int, int] = 80, 80
     batch_size: int
 
-    def __init__(self, rehearsals: Rehearsals, shots: int, adapting: bool) -> None:
-        self.rehearsals, self.shots, self.adapting = rehearsals, shots, adapting
+    def __init__(self, rehearsals: Rehearsals, shots: int, as_it_is: bool) -> None:
+        self.rehearsals, self.shots, self.as_it_is = rehearsals, shots, as_it_is
 
     @abstractmethod
-    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int]) -> Tensor:
-        """One example's input, with its colours in this order and perhaps its time reversed."""
+    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float) -> Tensor:
+        """One example's input, with its colours in this order and at this gain, in either time."""
 
     def batch(self, rng: np.random.Generator) -> Batch:
-        return self._batch(rng, range(HELD_OUT, HELD_OUT + self.shots), not self.adapting)
+        return self._batch(rng, range(HELD_OUT, HELD_OUT + self.shots), not self.as_it_is)
 
     def validation_batch(self, rng: np.random.Generator) -> Batch:
         return self._batch(rng, range(HELD_OUT), vary=False)
 
     def _batch(self, rng: np.random.Generator, shots: range, vary: bool) -> Batch:
-        """A shot is learnt as it is. Generated footage is flipped and recoloured."""
+        """A shot is learnt as it is. Generated footage is varied, or it is learnt by heart."""
         examples = []
         for _ in range(self.batch_size):
-            planes = self._cropped(rng, torch.from_numpy(self.rehearsals.lesson(rng, shots)))
+            planes = torch.from_numpy(self.rehearsals.lesson(rng, shots)).float()
+            order, gain = [0, 1, 2], 1.0
             if vary:
-                planes = planes.flip([axis for axis in (1, 2) if rng.random() < 0.5])
-            order = rng.permutation(3).tolist() if vary else [0, 1, 2]
-            given = self.varied(rng, planes[:-4], order)
-            examples.append((given, planes[-4:-1][order], planes[-1:]))
-        given, truth, hole = (torch.stack(part).float() for part in zip(*examples, strict=True))
+                planes = _reshaped(rng, planes)
+                order, gain = rng.permutation(3).tolist(), rng.choice([-1, 1]) * rng.uniform(0.6, 1.3)
+            planes = self._cropped(rng, planes)
+            given = self.varied(rng, planes[:-4], order, gain)
+            examples.append((given, gain * planes[-4:-1][order], planes[-1:]))
+        given, truth, hole = (torch.stack(part) for part in zip(*examples, strict=True))
         return {"given": given, "truth": truth, "hole": hole}
 
     def _cropped(self, rng: np.random.Generator, planes: Tensor) -> Tensor:
         """Round a pixel of the hole, and padded as the model runner pads."""
-        rows, columns = np.nonzero(planes[-1].numpy())
+        rows, columns = np.nonzero((planes[-1] >= planes[-1].max() / 2).numpy())
         chosen = rng.integers(len(rows))
         for axis, middle, side in zip(
             (1, 2), (rows[chosen], columns[chosen]), self.crop, strict=True
@@ -59,6 +61,16 @@ class HoleCourse(Course):
         return functional.pad(
             planes, (0, self.crop[1] - planes.shape[2], 0, self.crop[0] - planes.shape[1])
         )
+
+
+def _reshaped(rng: np.random.Generator, planes: Tensor) -> Tensor:
+    planes = planes.flip([axis for axis in (1, 2) if rng.random() < 0.5])
+    if rng.random() < 0.5:
+        planes = planes.transpose(1, 2)
+    if rng.random() < 0.5:
+        zoom = rng.uniform(0.7, 1.3, 2).tolist()
+        planes = functional.interpolate(planes[None], scale_factor=zoom, mode="nearest-exact")[0]
+    return planes
 
 
 def hole_decibels(result: Tensor, truth: Tensor, hole: Tensor) -> Tensor:

@@ -27,15 +27,16 @@ class InpaintCourse(HoleCourse):
     def __init__(
         self, network: Inpainter, rehearsals: Rehearsals, shots: int, adapting: bool, trained: bool
     ) -> None:
-        super().__init__(rehearsals, shots, adapting)
+        super().__init__(rehearsals, shots, as_it_is=adapting or not network.compact)
         preset = "compact" if network.compact else "paper"
         self.network = network
         self.stages = vrn_stages(preset, trained)
         self.adversaries = [Adversary(preset), Adversary(preset)]
         self.rate, self.batch_size = (1.5e-3, 4) if network.compact else (1e-4, 1)
 
-    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int]) -> Tensor:
+    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float) -> Tensor:
         clip = torch.unflatten(given, 0, (-1, 4))[:, [*order, 3]]
+        clip[:, :3] *= gain
         if rng.random() < 0.5:
             clip[1:] = clip[1:].roll(len(clip) // 2, 0)
         return clip

@@ -11,7 +11,7 @@ from cleanplate.training.course import Answer, Batch, Stage
 from cleanplate.training.courses.holes import HoleCourse, hole_decibels
 from cleanplate.training.rehearsal import Inputs, Rehearsals, with_motion
 
-DETAIL = 1.0
+DETAIL = 0.4
 """The price of losing all the detail. Blur is the easy way to a smaller error."""
 
 
@@ -34,10 +34,12 @@ class PolishCourse(HoleCourse):
         self.stages = [finish] if trained else [Stage("L1 and critic", 2, adversarial=True), finish]
         self.adversaries = [Adversary("compact")]
 
-    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int]) -> Tensor:
+    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float) -> Tensor:
         earlier, later = rng.permutation(2).tolist()
         pictures = [3 * picture + c for picture in (0, 1 + earlier, 1 + later, 3) for c in order]
-        return given[[*pictures, 12 + earlier, 12 + later, *range(14, len(given))]]
+        given = given[[*pictures, 12 + earlier, 12 + later, *range(14, len(given))]]
+        given[:12] *= gain
+        return given
 
     def loss(self, batch: Batch, stage: Stage) -> Tensor:
         answer, hole = self.answer(batch), batch["hole"]

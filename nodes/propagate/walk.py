@@ -1,0 +1,79 @@
+"""Walks away from the target both ways, stopping at the frames that show more of its holes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from cleanplate.engine.contract.context import Context
+from cleanplate.engine.values.mesh_flow import SUBJECT, MeshFlow
+from cleanplate.engine.values.region import Region
+from cleanplate.kernels.kernel import Floats
+from cleanplate.kernels.proxy import Flags, clear_at
+from cleanplate.kernels.tune import T
+from cleanplate.nodes.analysis.chain import Chain
+from cleanplate.nodes.propagate.schedule import is_allowed, source_frames
+from cleanplate.nodes.propagate.settings import Steering
+from cleanplate.nodes.propagate.source import Donor
+
+SUBJECT_REACH = 16
+"""A subject turns and deforms, so frames further away than this say little about it."""
+
+_SATISFIED = 0.8
+"""The share of a pixel's wish for sources, from one direction, that each source meets."""
+
+
+@dataclass(frozen=True, eq=False)
+class Stop:
+    donor: Donor
+    flow: MeshFlow
+    chain: Chain
+    """At the donor's frame. A correction to its mesh carries on to the frames beyond."""
+    direction: int
+    fade: float
+
+
+class Walk:
+    """Yields stops, nearest first, for as long as `wanted` pixels of the crop lack sources."""
+
+    def __init__(
+        self, ctx: Context, crop: Region, wanted: Floats, layer: int, steering: Steering
+    ) -> None:
+        self._ctx, self._steering = ctx, steering
+        self._reach = SUBJECT_REACH if layer == SUBJECT else None
+        self._chains = {direction: Chain(ctx, crop, layer) for direction in (-1, 1)}
+        self._wanted = dict.fromkeys(self._chains, wanted)
+        self._area = float(wanted.sum())
+
+    def __iter__(self) -> Iterator[Stop]:
+        ctx = self._ctx
+        visits = sorted(
+            (abs(frame - ctx.frame), direction, frame, fade)
+            for direction in self._chains
+            for frame, fade in source_frames(
+                ctx.frame, direction, ctx.shot, self._steering, self._reach
+            )
+        )
+        for _, direction, goal, fade in visits:
+            if not (chain := self._chains.get(direction)):
+                continue
+            before = chain.frame
+            if at_cut := not chain.advance(goal):
+                del self._chains[direction]
+            flow: MeshFlow = ctx.fetch("flow", chain.frame)
+            if chain.frame == before or flow.damaged or not is_allowed(chain.frame, self._steering):
+                continue
+            donor, wanted = Donor.plate(ctx, chain.frame), self._wanted[direction]
+            gain = (wanted * clear_at(donor.proxy.packed, chain.mesh, wanted)).sum()
+            if gain > min(T("minneed", 0.02) * self._area, 0.3 * float(wanted.sum())):
+                yield Stop(donor, flow, chain, direction, 1.0 if at_cut else fade)
+
+    def satisfy(self, stop: Stop, given: Floats) -> None:
+        """Notes how much of each pixel a stop gave."""
+        wanted = self._wanted[stop.direction] * (1 - T("sat", _SATISFIED) * given)
+        self._wanted[stop.direction] = wanted
+        if wanted.sum() < self._steering.effort.enough * self._area and not self.unseen.any():
+            self._chains.pop(stop.direction, None)
+
+    @property
+    def unseen(self) -> Flags:
+        """The wanted pixels that no stop has given any of."""
+        return (self._wanted[-1] == 1) & (self._wanted[1] == 1)

@@ -1,0 +1,36 @@
+import numpy as np
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from torch.nn import functional
+
+from cleanplate.engine.inference.runner import run, run_tiled
+from cleanplate.kernels.curve import encode
+from cleanplate.nodes.trained import trained
+
+from support.learned import collage
+
+
+class Blocky:
+    """Depends on its own grid, and on pixels up to its margin away."""
+
+    size_multiple, padding, scale, margin = 4, "edge", 2, 4
+
+    def __call__(self, planes):
+        blocks = functional.avg_pool2d(functional.avg_pool2d(planes, 4), 3, 1, 1)
+        return functional.interpolate(blocks, scale_factor=8)
+
+
+@settings(max_examples=25)
+@given(st.integers(1, 50), st.integers(1, 50), st.integers(4, 30))
+def test_tiles_give_what_the_whole_picture_gives(height, width, tile):
+    planes = np.random.default_rng(0).random((2, height, width), np.float32)
+    out = np.full((2, 2 * height, 2 * width), np.nan, np.float32)
+    run_tiled(Blocky(), planes, out, tile)
+    np.testing.assert_array_equal(out, run(Blocky(), planes)[:, : 2 * height, : 2 * width])
+
+
+def test_the_shipped_upscalers_margin_hides_the_seams():
+    model, planes = trained("upscale4", None), encode(collage(64, 96), 0.2).transpose(2, 0, 1)
+    out = np.empty((3, 256, 384), np.float32)
+    run_tiled(model, planes, out, tile=32)
+    assert np.abs(out - run(model, planes)).max() < 0.5 / 255
