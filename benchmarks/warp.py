@@ -2,7 +2,6 @@
 
 import os
 import timeit
-from concurrent.futures import ThreadPoolExecutor
 
 import cv2
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from cleanplate.kernels.cubic import add_warped
 from cleanplate.kernels.mesh import CELL, mesh_shape
 from cleanplate.kernels.proxy import pack
-from cleanplate.kernels.threads import use_pool
+from cleanplate.kernels.threads import Pool
 
 HEIGHT, WIDTH, FACTOR = 1080, 1920, 4
 PROXY = HEIGHT // FACTOR, WIDTH // FACTOR
@@ -38,10 +37,12 @@ def remap():
     return cv2.remap(pixels, places, None, cv2.INTER_CUBIC)
 
 
+def main():
+    inner = np.s_[20:-20, 20:-20, :3]
+    print(f"mean difference {np.abs(ours()[inner] - remap()[inner]).mean():.5f}")
+    for warp in (ours, remap):
+        print(f"{warp.__name__:6}{min(timeit.repeat(warp, number=1, repeat=20)) * 1e3:6.1f} ms")
+
+
 if __name__ == "__main__":
-    threads = len(os.sched_getaffinity(0))
-    with ThreadPoolExecutor(threads) as pool, use_pool(pool, threads):
-        inner = np.s_[20:-20, 20:-20, :3]
-        print(f"mean difference {np.abs(ours()[inner] - remap()[inner]).mean():.5f}")
-        for warp in (ours, remap):
-            print(f"{warp.__name__:6}{min(timeit.repeat(warp, number=1, repeat=20)) * 1e3:6.1f} ms")
+    Pool(len(os.sched_getaffinity(0))).submit(main).result()

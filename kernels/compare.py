@@ -1,7 +1,7 @@
 """Compares a warped source with its target where both are visible."""
 
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32, int32, uint64
 
 from cleanplate.kernels.curve import decode, decoded, encoded
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
@@ -18,8 +18,8 @@ _WORST = 0.2
 @kernel
 def _vertex_means(row: int, column: int, target: Grid, source: Grid, both: Grid, out: Grid) -> None:
     n, tr, tg, tb, sr, sg, sb = 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0
-    for i in range(max(row * CELL - 5, 0), min(row * CELL + 5, both.shape[0]), 2):
-        for j in range(max(column * CELL - 5, 0), min(column * CELL + 5, both.shape[1]), 2):
+    for i in range(max(row * CELL - 5, 0), min(row * CELL + 5, int32(both.shape[0])), 2):
+        for j in range(max(column * CELL - 5, 0), min(column * CELL + 5, int32(both.shape[1])), 2):
             y, x = uint64(i), uint64(j)
             w = both[y, x]
             n += w

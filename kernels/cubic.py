@@ -5,72 +5,34 @@ from numpy import float32, floor, int32, uint64
 
 from cleanplate.kernels.curve import decoded, encoded
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
+from cleanplate.kernels.lanes import Lanes, lanes_at, lesser, plus_scaled
 from cleanplate.kernels.mesh import CELL, expand_rows
 from cleanplate.kernels.planes import between_rows, stretch_rows
 from cleanplate.kernels.proxy import Packed, is_clear
 from cleanplate.kernels.sampling import clamp
+from cleanplate.kernels.threads import share
 
 SHARPNESS = -0.75
 """Keys' parameter. This one keeps more fine detail than Catmull-Rom's -0.5."""
 
+_GAINS, _WEIGHT = 8, 11
+"""A plan holds four taps down, four across, three weighted gains and the weight."""
+_PLANNED_PIXELS = 30_000
+"""At a time, so that the plan stays in the processor's cache."""
+
 
 @helper
-def _taps(t: Scalar) -> tuple[Scalar, Scalar, Scalar, Scalar]:
+def _taps(t: Scalar) -> Lanes:
     u = 1.0 - t
     first, last = SHARPNESS * t * u * u, SHARPNESS * u * t * t
     second = ((SHARPNESS + 2.0) * t - (SHARPNESS + 3.0)) * t * t + 1.0
     return first, second, 1.0 - first - second - last, last
 
 
-@helper
-def _row(
-    flat: Grid, start: Scalar, w0: Scalar, w1: Scalar, w2: Scalar, w3: Scalar
-) -> tuple[Scalar, Scalar]:
-    """One channel of four pixels in a row, filtered, and the lesser of the middle two."""
-    a, b = flat[uint64(start + 3)], flat[uint64(start + 6)]
-    return w0 * flat[uint64(start)] + w1 * a + w2 * b + w3 * flat[uint64(start + 9)], min(a, b)
-
-
-@helper
-def _cubic(flat: Grid, width: int, y: Scalar, x: Scalar) -> tuple[Scalar, Scalar, Scalar]:
-    """The position must have two pixels on each side."""
-    top, left = floor(y), floor(x)
-    v0, v1, v2, v3 = _taps(y - top)
-    w0, w1, w2, w3 = _taps(x - left)
-    start, stride = ((int32(top) - 1) * width + int32(left) - 1) * 3, width * 3
-    red = _filtered(flat, start, stride, v0, v1, v2, v3, w0, w1, w2, w3)
-    green = _filtered(flat, start + 1, stride, v0, v1, v2, v3, w0, w1, w2, w3)
-    return red, green, _filtered(flat, start + 2, stride, v0, v1, v2, v3, w0, w1, w2, w3)
-
-
-@helper
-def _filtered(
-    flat: Grid,
-    start: Scalar,
-    stride: Scalar,
-    v0: Scalar,
-    v1: Scalar,
-    v2: Scalar,
-    v3: Scalar,
-    w0: Scalar,
-    w1: Scalar,
-    w2: Scalar,
-    w3: Scalar,
-) -> Scalar:
-    a, _ = _row(flat, start, w0, w1, w2, w3)
-    b, upper = _row(flat, start + stride, w0, w1, w2, w3)
-    c, lower = _row(flat, start + 2 * stride, w0, w1, w2, w3)
-    d, _ = _row(flat, start + 3 * stride, w0, w1, w2, w3)
-    # In linear light the filter's negative lobes would draw a black ring around a highlight.
-    darkest = min(upper, lower)
-    return max(v0 * a + v1 * b + v2 * c + v3 * d, darkest - 0.25 * abs(darkest))
-
-
 @kernel
-def _add_warped(
+def _locate(
     y: int,
     x: int,
-    flat: Grid,
     width: int,
     height: int,
     rows: Grid,
@@ -78,26 +40,66 @@ def _add_warped(
     packed: Grid,
     factor: float,
     place: Grid,
-    sums: Grid,
+    plan: Grid,
+    starts: Grid,
 ) -> None:
-    here_y, here_x = place[0] + float32(y), place[1] + float32(x)
-    weight = between_rows(weights, 0, (here_y + 0.5) / factor - 0.5, x)
-    if weight > 0.0:
-        row = (here_y + 0.5) / (factor * float32(CELL))
-        from_x = here_x + factor * between_rows(rows, 0, row, x)
-        from_y = here_y + factor * between_rows(rows, 1, row, x)
-        if is_clear(packed, (from_y + 0.5) / factor - 0.5, (from_x + 0.5) / factor - 0.5):
-            red, green, blue = _cubic(
-                flat,
-                width,
-                clamp(from_y - place[2], float32(1.0), float32(height) - 2.001),
-                clamp(from_x - place[3], float32(1.0), float32(width) - 2.001),
-            )
-            to_y, to_x = uint64(y + int32(place[4])), uint64(x + int32(place[5]))
-            sums[to_y, to_x, 0] += weight * red * between_rows(rows, 2, row, x)
-            sums[to_y, to_x, 1] += weight * green * between_rows(rows, 3, row, x)
-            sums[to_y, to_x, 2] += weight * blue * between_rows(rows, 4, row, x)
-            sums[to_y, to_x, 3] += weight
+    """Apart from `_add`, and free of branches, so that it is vectorised."""
+    here_y, here_x, step = place[0] + float32(y), place[1] + float32(x), 1.0 / factor
+    row = (here_y + 0.5) * step / float32(CELL)
+    from_x = here_x + factor * between_rows(rows, 0, row, x)
+    from_y = here_y + factor * between_rows(rows, 1, row, x)
+    weight = between_rows(weights, 0, (here_y + 0.5) * step - 0.5 - place[4], x)
+    clear = is_clear(packed, (from_y + 0.5) * step - 0.5, (from_x + 0.5) * step - 0.5)
+    plan[y, _WEIGHT, x] = weight if clear else 0.0
+    plan[y, _GAINS, x] = weight * between_rows(rows, 2, row, x)
+    plan[y, _GAINS + 1, x] = weight * between_rows(rows, 3, row, x)
+    plan[y, _GAINS + 2, x] = weight * between_rows(rows, 4, row, x)
+    from_y = clamp(from_y - place[2], float32(1.0), float32(height) - 2.001)
+    # One more to the right, since the last pixel's lanes reach into the next.
+    from_x = clamp(from_x - place[3], float32(1.0), float32(width) - 3.001)
+    top, left = floor(from_y), floor(from_x)
+    plan[y, 0, x], plan[y, 1, x], plan[y, 2, x], plan[y, 3, x] = _taps(from_y - top)
+    plan[y, 4, x], plan[y, 5, x], plan[y, 6, x], plan[y, 7, x] = _taps(from_x - left)
+    starts[y, x] = ((int32(top) - 1) * width + int32(left) - 1) * 3
+
+
+@helper
+def _filtered(a: Lanes, b: Lanes, c: Lanes, d: Lanes, taps: Lanes) -> Lanes:
+    zero = float32(0.0)
+    outer = plus_scaled(plus_scaled((zero, zero, zero, zero), a, taps[0]), d, taps[3])
+    return plus_scaled(plus_scaled(outer, b, taps[1]), c, taps[2])
+
+
+@helper
+def _row(flat: Grid, start: Scalar, taps: Lanes) -> tuple[Lanes, Lanes]:
+    """Four pixels in a row, filtered, and the lesser of the middle two."""
+    b, c = lanes_at(flat, start + 3), lanes_at(flat, start + 6)
+    return _filtered(lanes_at(flat, start), b, c, lanes_at(flat, start + 9), taps), lesser(b, c)
+
+
+@helper
+def _unringed(value: Scalar, darkest: Scalar) -> Scalar:
+    """In linear light the filter's negative lobes would draw a black ring around a highlight."""
+    return max(value, darkest - 0.25 * abs(darkest))
+
+
+@kernel
+def _add(
+    y: int, x: int, flat: Grid, stride: int, plan: Grid, starts: Grid, left: int, sums: Grid
+) -> None:
+    if plan[y, _WEIGHT, x] > 0.0:
+        down = plan[y, 0, x], plan[y, 1, x], plan[y, 2, x], plan[y, 3, x]
+        across = plan[y, 4, x], plan[y, 5, x], plan[y, 6, x], plan[y, 7, x]
+        a, _ = _row(flat, starts[y, x], across)
+        b, upper = _row(flat, starts[y, x] + stride, across)
+        c, lower = _row(flat, starts[y, x] + 2 * stride, across)
+        d, _ = _row(flat, starts[y, x] + 3 * stride, across)
+        colour, darkest = _filtered(a, b, c, d, down), lesser(upper, lower)
+        to = uint64(x + left)
+        sums[y, to, 0] += plan[y, _GAINS, x] * _unringed(colour[0], darkest[0])
+        sums[y, to, 1] += plan[y, _GAINS + 1, x] * _unringed(colour[1], darkest[1])
+        sums[y, to, 2] += plan[y, _GAINS + 2, x] * _unringed(colour[2], darkest[2])
+        sums[y, to, 3] += plan[y, _WEIGHT, x]
 
 
 def add_warped(
@@ -118,13 +120,22 @@ def add_warped(
     in the mesh's picture, and that of `pixels` in the source, whose proxy is `packed`.
     """
     top, left = sums_corner[0] + part[0].start, sums_corner[1] + part[1].start
-    shape = sums[part].shape[:2]
-    rows = expand_rows(lit_mesh, shape[1], CELL * factor, left)
-    weights = stretch_rows(weight[None], shape[1], 1 / factor, (left + 0.5) / factor - 0.5)
-    place = np.array([top, left, *pixels_corner, part[0].start, part[1].start], float32)
-    height, width, _ = pixels.shape
-    flat = pixels.reshape(-1)
-    _add_warped(shape, flat, width, height, rows, weights, packed, float(factor), place, sums)
+    height, width, _ = sums[part].shape
+    rows = expand_rows(lit_mesh, width, CELL * factor, left)
+    first = max(top // factor - 1, 0)
+    needed = weight[None, first : (top + height) // factor + 2]
+    weights = stretch_rows(needed, width, 1 / factor, (left + 0.5) / factor - 0.5)
+    flat, step = pixels.reshape(-1), max(_PLANNED_PIXELS // width, 1)
+    source = pixels.shape[1], pixels.shape[0], rows, weights, packed, float(factor)
+
+    def add_band(y: int) -> None:
+        band = sums[part[0]][y : y + step]
+        shape, place = (len(band), width), np.array([top + y, left, *pixels_corner, first], float32)
+        plan, starts = np.empty((len(band), _WEIGHT + 1, width), float32), np.empty(shape, int32)
+        _locate(shape, *source, place, plan, starts)
+        _add(shape, flat, 3 * pixels.shape[1], plan, starts, part[1].start, band)
+
+    share(add_band, range(0, height, step))
 
 
 @helper

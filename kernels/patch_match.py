@@ -22,12 +22,12 @@ def _cost(
         return limit
     if not usable[to_y, to_x]:
         return limit
-    depth = picture.shape[1] // usable.shape[1]
+    depth = int32(picture.shape[1]) // int32(usable.shape[1])
     first = max(x - RADIUS, 0) * depth
-    last = min(x + RADIUS + 1, usable.shape[1]) * depth
+    last = min(x + RADIUS + 1, int32(usable.shape[1])) * depth
     # What lies near is more likely to be the same stuff.
     total = 2e-6 * float32(dy * dy * 4 + dx * dx)
-    for row in range(max(y - RADIUS, 0), min(y + RADIUS + 1, usable.shape[0])):
+    for row in range(max(y - RADIUS, 0), min(y + RADIUS + 1, int32(usable.shape[0]))):
         if total < limit:
             for n in range(first, last):
                 miss = picture[row, n] - picture[row + dy, n + dx * depth]
@@ -38,8 +38,8 @@ def _cost(
 @helper
 def _price(offsets: Grid, y: int, x: int, dy: Scalar, dx: Scalar) -> Scalar:
     price = 1.0
-    for row in range(max(y - 2, 0), min(y + 3, offsets.shape[0]), 2):
-        for column in range(max(x - 2, 0), min(x + 3, offsets.shape[1]), 2):
+    for row in range(max(y - 2, 0), min(y + 3, int32(offsets.shape[0])), 2):
+        for column in range(max(x - 2, 0), min(x + 3, int32(offsets.shape[1])), 2):
             same = (offsets[row, column, 0] == dy) & (offsets[row, column, 1] == dx)
             price += 0.0 if same else 0.2
     return price
@@ -98,9 +98,11 @@ def _vote(
         total, cells = 0.0, int32(reach + 0.5)
         for channel in range(picture.shape[2]):
             out[y, x, channel] = 0.0
-        for row in range(max(y // scale - cells, 0), min(y // scale + cells + 1, offsets.shape[0])):
+        for row in range(
+            max(y // scale - cells, 0), min(y // scale + cells + 1, int32(offsets.shape[0]))
+        ):
             for column in range(
-                max(x // scale - cells, 0), min(x // scale + cells + 1, offsets.shape[1])
+                max(x // scale - cells, 0), min(x // scale + cells + 1, int32(offsets.shape[1]))
             ):
                 far_y = abs((float32(y) + 0.5) / float32(scale) - 0.5 - float32(row))
                 far_x = abs((float32(x) + 0.5) / float32(scale) - 0.5 - float32(column))

@@ -1,23 +1,44 @@
 """Lets a large kernel borrow idle threads from the host's pool."""
 
-from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import Executor
-from contextlib import contextmanager
+from collections.abc import Callable, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
+from threading import Lock
 from typing import TypeVar
 
 T = TypeVar("T")
 
-_pool: ContextVar[tuple[Executor, int] | None] = ContextVar("kernel pool", default=None)
+_current: ContextVar["Pool | None"] = ContextVar("kernel pool", default=None)
 
 
-@contextmanager
-def use_pool(executor: Executor, threads: int) -> Iterator[None]:
-    token = _pool.set((executor, threads))
-    try:
-        yield
-    finally:
-        _pool.reset(token)
+class Pool:
+    """Work that runs on it may `share` with its idle threads."""
+
+    def __init__(self, threads: int) -> None:
+        self.threads = threads
+        self._executor = ThreadPoolExecutor(threads, "cleanplate", _current.set, (self,))
+        self._lock = Lock()
+        self._unfinished = 0
+
+    def submit(self, work: Callable[[], T]) -> Future[T]:
+        self._count(1)
+        future = self._executor.submit(work)
+        future.add_done_callback(lambda _: self._count(-1))
+        return future
+
+    def offer(self, work: Callable[[], T]) -> Future[T] | None:
+        """Only if a thread is idle: work that waited in the queue would hold on to its arrays."""
+        with self._lock:
+            if self._unfinished >= self.threads:
+                return None
+        return self.submit(work)
+
+    def close(self) -> None:
+        self._executor.shutdown()
+
+    def _count(self, change: int) -> None:
+        with self._lock:
+            self._unfinished += change
 
 
 def share(work: Callable[[T], object], blocks: Sequence[T]) -> None:
@@ -29,9 +50,9 @@ def share(work: Callable[[T], object], blocks: Sequence[T]) -> None:
             work(block)
 
     helpers = []
-    if pool := _pool.get():
-        executor, threads = pool
-        helpers = [executor.submit(drain) for _ in range(min(threads, len(blocks)) - 1)]
+    if pool := _current.get():
+        while len(helpers) < min(pool.threads, len(blocks)) - 1 and (helper := pool.offer(drain)):
+            helpers.append(helper)
     try:
         drain()
     finally:

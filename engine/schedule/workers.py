@@ -1,13 +1,13 @@
 """The thread pool."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, ThreadPoolExecutor, wait
+from concurrent.futures import FIRST_EXCEPTION, wait
 from typing import TypeVar
 
 from cleanplate.engine.errors import Cancelled
 from cleanplate.engine.schedule.settings import usable_cores
 from cleanplate.engine.schedule.workspace import Workspace
-from cleanplate.kernels.threads import use_pool
+from cleanplate.kernels.threads import Pool
 
 T = TypeVar("T")
 R = TypeVar("R")
@@ -17,7 +17,7 @@ class Workers:
     def __init__(self, workspace: Workspace) -> None:
         self.threads = workspace.settings.threads or usable_cores()
         self._workspace = workspace
-        self._executor = ThreadPoolExecutor(self.threads, "cleanplate")
+        self._pool = Pool(self.threads)
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Starts the items in order. After an error or Ctrl-C, no work is left running."""
@@ -26,19 +26,18 @@ class Workers:
         remaining = enumerate(items)
 
         def drain() -> None:
-            with use_pool(self._executor, self.threads):
-                for index, item in remaining:
-                    try:
-                        self._workspace.check_running()
-                        results[index] = work(item)
-                    except BaseException as error:
-                        errors[index] = error
-                        raise
+            for index, item in remaining:
+                try:
+                    self._workspace.check_running()
+                    results[index] = work(item)
+                except BaseException as error:
+                    errors[index] = error
+                    raise
 
         running = []
         try:
             for _ in range(min(self.threads, len(items))):
-                running.append(self._executor.submit(drain))
+                running.append(self._pool.submit(drain))
             wait(running, return_when=FIRST_EXCEPTION)
         finally:
             if not all(future.done() for future in running):
@@ -50,4 +49,4 @@ class Workers:
         return [results[index] for index in range(len(items))]
 
     def close(self) -> None:
-        self._executor.shutdown()
+        self._pool.close()

@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 import numpy as np
-from numpy import float32, uint64
+from numpy import float32, int32, uint64
 
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, mesh_shape
@@ -85,7 +85,10 @@ def adopt_neighbours(target: Floats, source: Floats, mesh: Floats) -> Floats:
 @kernel
 def _search(row: int, column: int, target: Grid, source: Grid, reach: int, out: Grid) -> None:
     top, left = max(row * CELL - 5, 0), max(column * CELL - 5, 0)
-    bottom, right = min(row * CELL + 5, target.shape[1]), min(column * CELL + 5, target.shape[2])
+    bottom, right = (
+        min(row * CELL + 5, int32(target.shape[1])),
+        min(column * CELL + 5, int32(target.shape[2])),
+    )
     shown = 0.0
     for y in range(top, bottom):
         for x in range(left, right):

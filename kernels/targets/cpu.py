@@ -12,6 +12,7 @@ import numpy as np
 from llvmlite import ir
 from numba.extending import intrinsic
 
+from cleanplate.kernels.targets.cpu_lanes import VECTORISED
 from cleanplate.kernels.targets.source import rebound
 
 # Contraction alone: NaN marks hidden pixels, and reordered sums would vary with the compiler.
@@ -56,6 +57,8 @@ def _single_precision(value: object) -> object:
 
 @cache
 def _inlined(function: Callable[..., Any]) -> Any:
+    if function in VECTORISED:
+        return VECTORISED[function]
     return numba.njit(rebound(function, _inlined, _single_precision), forceinline=True, **OPTIONS)
 
 

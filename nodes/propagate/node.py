@@ -92,6 +92,7 @@ class Propagate(PlateNode):
         }
 
     def _check_frames(self, ctx: Context) -> None:
+        require_in_shot(ctx, ctx.frame, "frame")
         if (count := ctx.connections("clean_plates")) != len(self.clean_plate_frames):
             raise CleanplateError(
                 f"clean_plate_frames needs one frame for each of {count} clean_plates"

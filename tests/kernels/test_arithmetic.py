@@ -1,4 +1,6 @@
-from concurrent.futures import ThreadPoolExecutor
+import weakref
+from contextlib import closing
+from threading import Event
 
 import cv2
 import numpy as np
@@ -11,7 +13,7 @@ from cleanplate.kernels.mesh import chain, invert, mesh_shape, vertices
 from cleanplate.kernels.noise import white_noise
 from cleanplate.kernels.planes import blur, spread
 from cleanplate.kernels.proxy import any_in_blocks, pack, unpack
-from cleanplate.kernels.threads import use_pool
+from cleanplate.kernels.threads import Pool, share
 
 
 def affine_mesh(matrix, shape):
@@ -80,6 +82,22 @@ def test_noise_is_white_and_fixed_to_the_picture():
 
 def test_threads_do_not_change_a_result():
     planes = np.random.default_rng(0).random((2, 700, 701), np.float32)
-    with ThreadPoolExecutor(3) as pool, use_pool(pool, 3):
-        shared = blur(planes, 1.0)
+    with closing(Pool(3)) as pool:
+        shared = pool.submit(lambda: blur(planes, 1.0)).result()
     assert np.array_equal(shared, blur(planes, 1.0))
+
+
+def test_a_busy_pool_holds_on_to_nothing_that_was_shared():
+    def share_an_array():
+        array = np.zeros(4)
+        share(lambda block, held=array: None, range(4))
+        watch = weakref.ref(array)
+        del array
+        return watch() is None
+
+    finished = Event()
+    with closing(Pool(2)) as pool:
+        pool.submit(finished.wait)
+        freed = pool.submit(share_an_array).result()
+        finished.set()
+    assert freed

@@ -15,7 +15,7 @@ import cleanplate.kernels
 from cleanplate.kernels.kernel import Kernel
 from support.shots import Shot, disc, pan
 
-HEADERS = ("complex", "carray", "atomics")
+HEADERS = ("complex", "carray", "atomics", "float16")
 
 
 def all_kernels():
@@ -52,7 +52,7 @@ def test_every_kernel_transpiles_and_nvcc_compiles_it(tmp_path, monkeypatch):
     assert {kernel for kernel, *_ in calls} == all_kernels()
 
     include = Path(cupy.__file__).parent / "_core" / "include"
-    text = "".join(f"#include <cupy/{name}.cuh>\n" for name in (*HEADERS, "float16", "tuple"))
+    text = "".join(f"#include <cupy/{name}.cuh>\n" for name in HEADERS)
     for number, ((kernel, dimensions, *_), arguments) in enumerate(calls.items()):
         text += f"namespace k{number} {{\n{cuda_source(kernel.body, dimensions, arguments)}\n}}\n"
     (tmp_path / "kernels.cu").write_text(text)
