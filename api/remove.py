@@ -11,7 +11,7 @@ from cleanplate.engine.graph.variables import literal
 File = Path | str
 Quality = Literal["draft", "normal", "best"]
 
-_ANALYSIS_SIZES = {"draft": 256, "best": 1024}
+_ANALYSIS_SIZES = {"draft": 240, "best": 960}
 
 
 def remove_graph(

@@ -1,6 +1,6 @@
 """Time and peak memory of a removal on a generated, grainy shot, through the command or the API.
 
-    python benchmarks/removal.py --size 3840x2160 --frames 24 --hole markers
+python benchmarks/removal.py --size 3840x2160 --frames 24 --hole markers
 """
 
 import argparse
@@ -79,7 +79,9 @@ def main():
         )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
-    print(f"{seconds:.1f} s, {1000 * seconds / args.frames:.0f} ms a frame, {usage.ru_maxrss >> 10} MB")
+    print(
+        f"{seconds:.1f} s, {1000 * seconds / args.frames:.0f} ms a frame, {usage.ru_maxrss >> 10} MB"
+    )
     sys.exit(status != 0)
 
 

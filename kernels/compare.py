@@ -7,10 +7,11 @@ from cleanplate.kernels.curve import decode, decoded, encoded
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, expand_rows, mesh_shape
 from cleanplate.kernels.planes import between_rows, blur, enlarge, halve, spread, spread_sums
-from cleanplate.kernels.tune import T
 
 _BLACK = 0.03
 """Relative to the mean. Ratios between levels under this say nothing about the light."""
+_ODD_LIGHT = 0.5
+"""Stops from the usual change of light at which a place begins to be left out."""
 _WORST = 0.2
 """Differences on the analysis curve count for no more than this."""
 
@@ -55,10 +56,10 @@ def fit_light(target: Floats, source: Floats, both: Floats) -> Floats:
     if not (count := seen.shape[1]):
         return np.ones_like(stops)
     overall = np.partition(seen, count // 2, axis=1)[:, count // 2, None, None]
-    overall *= float32(count / (count + T("lcount", 1.0)))
+    overall *= float32(count / (count + 1))
     stops -= overall
-    typical = support / np.square(1 + np.square(stops).sum(axis=0) / T("lrob", 0.5) ** 2)
-    gains: Floats = np.exp2(overall + T("llocal", 1.0) * spread(stops, typical, T("lfirm", 0.4)))
+    typical = support / np.square(1 + np.square(stops).sum(axis=0) / _ODD_LIGHT**2)
+    gains: Floats = np.exp2(overall + spread(stops, typical, 0.4))
     return gains
 
 
@@ -102,9 +103,9 @@ def shadow_on(target: Floats, background: Floats, known: Floats) -> Floats:
     darker = np.clip(-grey[0] / 0.06 - 1, 0, 1) * (
         np.abs(ratio - grey).max(axis=0) < 0.04 - 0.25 * grey[0]
     )
-    shadow = darker * whole[0] * (changed < T("shtex", 0.3) * (own + behind) + 3e-4)
+    shadow = darker * whole[0] * (changed < 0.3 * (own + behind) + 3e-4)
     # A shadow's soft edge fails those tests, so it takes the verdict of what it borders.
-    return np.minimum(enlarge(blur(shadow[None], 2.5), known.shape, 2)[0] * T("shgrow", 6.0), 1)
+    return np.minimum(enlarge(blur(shadow[None], 2.5), known.shape, 2)[0] * 6.0, 1)
 
 
 def relight_and_judge(
@@ -121,4 +122,4 @@ def relight_and_judge(
     sums = halve(sums, 2)
     sums[0] += doubt * (_WORST / 2) ** 2
     sums[1] += doubt
-    return spread_sums(sums, T("efirm", 2.0))
+    return spread_sums(sums, 2.0)

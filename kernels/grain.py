@@ -69,6 +69,22 @@ def _flattened(blocks: Floats) -> Floats:
     return _without(_without(blocks - blocks.mean(axis=(-2, -1), keepdims=True), ramp), ramp.T)
 
 
+def _unexplained(change: Floats, both: Floats) -> Floats:
+    """Takes from two frames' difference what a change of place, light or blur accounts for."""
+    patterns = [both]
+    for axis in (2, 3):
+        slope = both
+        for order in range(1, 5):
+            slope = np.gradient(slope, axis=axis)
+            patterns += [slope] * (order != 3)
+    flat = _flattened(np.stack(patterns, axis=2)).reshape(*both.shape[:2], len(patterns), -1)
+    gram = flat @ flat.swapaxes(2, 3)
+    gram += np.eye(len(patterns), dtype=float32) * (1e-4 * gram + 1e-12)
+    amounts = np.linalg.solve(gram, flat @ change.reshape(*both.shape[:2], -1, 1))
+    rest: Floats = change - (amounts.swapaxes(2, 3) @ flat).reshape(change.shape)
+    return rest * (1 - len(patterns) / BLOCK**2) ** -0.5  # Each took its share of the grain.
+
+
 def measure_grain(blocks: Floats, partners: Floats | None) -> Grain | None:
     """From (n, 3, BLOCK, BLOCK) samples and, if there are any, the same places on another frame.
 
@@ -85,8 +101,7 @@ def measure_grain(blocks: Floats, partners: Floats | None) -> Grain | None:
     samples, level = samples[plain], level[plain]
     if partners is not None:
         change = _flattened(blocks[plain] - partners[plain]) * float32(0.5**0.5)
-        for slope in np.gradient(blocks[plain] + partners[plain], axis=(2, 3)):
-            change = _without(change, slope)  # What is left of the motion.
+        change = _unexplained(change, blocks[plain] + partners[plain])
         steadier = np.square(change).sum(axis=(1, 2, 3)) < 1.5 * np.square(samples).sum(
             axis=(1, 2, 3)
         )
@@ -152,13 +167,14 @@ def _renew(
     power: Grid,
     noise: Grid,
     mixing: Grid,
+    base_share: float,
     amount: float,
     picture: Grid,
 ) -> None:
     # Where detail is no stronger than grain, it is the sources' grain. That would freeze.
     present = power[0, y, x] / max(power[1, y, x], 1e-6)
     keep = sqrt(max(1.0 - 1.5 * _CARRIED / max(present, 1e-6), 0.0))
-    lacking = sqrt(1.0 - keep * keep * _CARRIED)
+    lacking = sqrt(1.0 - _CARRIED * mix(base_share, float32(1.0), keep * keep))
     fresh = mixing[channel, 0] * noise[0, y, x] + mixing[channel, 1] * noise[1, y, x]
     fresh += mixing[channel, 2] * noise[2, y, x]
     change = lacking * strength[channel, y, x] * fresh - (1.0 - keep) * fine[channel, y, x]
@@ -175,7 +191,8 @@ def regrain(
     _split(picture.shape, picture, sums, grain.levels, grain.strength, fine, strength)
     shape = _impulse(grain.size)
     norm = float(np.square(shape).sum())
-    fine_share = float(np.square(shape - blur(shape[None], split)[0]).sum()) / norm
+    base = blur(shape[None], split)[0]
+    base_share, fine_share = (float(np.square(part).sum()) / norm for part in (base, shape - base))
     relative = np.square(fine / strength)
     present = np.minimum((relative[0] + relative[1] + relative[2]) / (3 * fine_share), 50)
     power = blur(weighted(present[None], wanted), 1.6)
@@ -183,4 +200,4 @@ def regrain(
     if grain.size > 0.25:
         noise = blur(noise, grain.size)
     mixing = grain.mixing / float32(norm**0.5)
-    _renew(picture.shape, fine, strength, power, noise, mixing, float(amount), picture)
+    _renew(picture.shape, fine, strength, power, noise, mixing, base_share, float(amount), picture)

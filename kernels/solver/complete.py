@@ -11,9 +11,9 @@ from cleanplate.kernels.planes import spread
 from cleanplate.kernels.solver.camera import fit_camera
 from cleanplate.kernels.solver.equations import XR, XX, YR, YY
 from cleanplate.kernels.solver.relax import relax
-from cleanplate.kernels.tune import T
 
 CAMERA_TOLERANCES = (4.0, 2.0, 1.0, 0.5)
+_GROWTH_STEPS = 6
 _STRAY = 0.5
 """Pixels a frame by which a vertex may differ from the surface around it and still belong."""
 
@@ -26,12 +26,14 @@ def without_strays(mesh: Floats, confidence: Floats) -> tuple[Floats, Floats]:
     camera = fit_camera(mesh, confidence, CAMERA_TOLERANCES)
     measured = mesh - camera
     surface = np.zeros_like(measured)
-    for _ in range(4):
-        apart = np.square(measured - surface).sum(axis=0) / T("pure", _STRAY) ** 2
-        surface = _pulled(surface, measured, confidence / np.square(1 + apart), 2.0, 100.0)
-    belongs = 1 / np.square(
-        1 + np.square(np.square(measured - surface).sum(axis=0) / T("pure", _STRAY) ** 2)
-    )
+
+    def apart() -> Floats:
+        distance: Floats = np.square(measured - surface).sum(axis=0) / _STRAY**2
+        return distance
+
+    for _ in range(_GROWTH_STEPS):
+        surface = _pulled(surface, measured, confidence / np.square(1 + apart()), 2.0, 100.0)
+    belongs = 1 / np.square(1 + np.square(apart()))
     return camera + surface + belongs * (measured - surface), confidence * belongs
 
 
@@ -54,7 +56,7 @@ def interpolate(mesh: Floats, confidence: Floats, guide: Floats) -> Floats:
 def remembered(seen: Sequence[tuple[Floats, Floats, Floats, float]]) -> Floats:
     """What nearby frames know of each vertex's scene point.
 
-    Each gives the mesh to that frame, a motion there, its confidence, and how much the frame counts.
+    Each gives the mesh to that frame, a motion there, its confidence, and the frame's weight.
     """
     total: Floats = np.zeros((3, *seen[0][0].shape[1:]), float32)
     for path, motion, confidence, share in seen:

@@ -85,10 +85,8 @@ def adopt_neighbours(target: Floats, source: Floats, mesh: Floats) -> Floats:
 @kernel
 def _search(row: int, column: int, target: Grid, source: Grid, reach: int, out: Grid) -> None:
     top, left = max(row * CELL - 5, 0), max(column * CELL - 5, 0)
-    bottom, right = (
-        min(row * CELL + 5, int32(target.shape[1])),
-        min(column * CELL + 5, int32(target.shape[2])),
-    )
+    bottom = min(row * CELL + 5, int32(target.shape[1]))
+    right = min(column * CELL + 5, int32(target.shape[2]))
     shown = 0.0
     for y in range(top, bottom):
         for x in range(left, right):
@@ -97,8 +95,8 @@ def _search(row: int, column: int, target: Grid, source: Grid, reach: int, out: 
     for dy in range(-reach, reach + 1 if shown >= 12.0 else -reach):
         for dx in range(-reach, reach + 1):
             count, total = 0.0, 0.0
-            for y in range(max(top, -dy), min(bottom, source.shape[1] - dy)):
-                for x in range(max(left, -dx), min(right, source.shape[2] - dx)):
+            for y in range(max(top, -dy), min(bottom, int32(source.shape[1]) - dy)):
+                for x in range(max(left, -dx), min(right, int32(source.shape[2]) - dx)):
                     miss = abs(
                         target[0, uint64(y), uint64(x)] - source[0, uint64(y + dy), uint64(x + dx)]
                     )

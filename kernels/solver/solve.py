@@ -13,7 +13,6 @@ from cleanplate.kernels.solver.equations import MATCH, SUPPORT, XX, YY, photomet
 from cleanplate.kernels.solver.pyramid import Pyramid
 from cleanplate.kernels.solver.relax import relax
 from cleanplate.kernels.solver.search import adopt_neighbours, search_vertices
-from cleanplate.kernels.tune import T
 
 
 def evidence(equations: Floats) -> Floats:
@@ -58,9 +57,9 @@ def estimate(
         if level < coarsest:
             lit, camera = _finer(lit, pair[0]), _finer(camera, pair[0])
         for step in range(steps[level]):
-            if step < T("adopts", 2):
+            if step < 2:
                 lit[:2] = adopt_neighbours(*pair, lit[:2])
-            equations = _step(*pair, lit, camera, T("stiff", 0.6), T("tear", 0.1))
+            equations = _step(*pair, lit, camera, stiffness=0.6, tear=0.1)
         if level:
             camera = fit_camera(lit[:2], evidence(equations), (1.0, 0.5, 0.3))
     return lit[:2], evidence(equations)
@@ -78,9 +77,7 @@ def estimate_rest(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tup
             lit = _finer(lit, pair[0])
         for _ in range(steps[level]):
             lit[:2] = adopt_neighbours(*pair, lit[:2])
-            equations = _step(
-                *pair, lit, np.zeros_like(lit[:2]), T("s_stiff", 0.3), T("s_tear", 0.3)
-            )
+            equations = _step(*pair, lit, np.zeros_like(lit[:2]), stiffness=0.3, tear=0.3)
     return lit[:2], evidence(equations)
 
 

@@ -29,9 +29,10 @@ def require_in_shot(ctx: Context, frame: int, what: str) -> None:
 
 
 class PlateNode(Node):
-    analysis_size: int = Field(512, ge=64, le=4096)
-    """The greatest width at which a 16:9 frame is analysed; other shapes get as many pixels. Mesh
-    vertices are 8 of those pixels apart. Nodes that share a mesh flow need the same value."""
+    analysis_size: int = Field(480, ge=64, le=4096)
+    """Analysis reduces the plate by the greatest whole factor that leaves about this width of a
+    16:9 frame, or as many pixels. Mesh vertices are 8 of those pixels apart. Nodes that share a
+    mesh flow need the same value."""
 
     def passes(self) -> Mapping[str, Pass]:
         return {

@@ -49,7 +49,7 @@ class FindLayout(Reduction[Layout]):
     def compute(self, ctx: Context) -> Layout:
         window = reduce(or_, (ctx.fetch("source", frame).data_window for frame in ctx.shot))
         # By area, so that overscan or an unusual shape does not halve the resolution.
-        factor = max(1, round((window.width * window.height * 16 / 9) ** 0.5 / self.size + 0.25))
+        factor = max(1, int((window.width * window.height * 16 / 9) ** 0.5 / self.size + 0.05))
         width, height = -(-window.width // factor), -(-window.height // factor)
         return Layout(window.left, window.top, width, height, factor)
 

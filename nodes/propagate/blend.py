@@ -7,11 +7,19 @@ import numpy as np
 
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import blur, spread, weighted
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.propagate.source import Source
 from cleanplate.nodes.propagate.target import Target
 
 TINY = 1e-20
+_GOOD_WEIGHT = 0.02
+_WORST_SEAM = 0.5
+_DOUBTFUL_TONES = 4.0
+"""The width in proxy pixels of what counts as tone, and not detail, where sources are doubted."""
+
+
+def share_of(weight: Floats, half: float) -> Floats:
+    """0..1, and one half at a weight of `half`."""
+    return weight / (weight + half)
 
 
 @dataclass(frozen=True, eq=False)
@@ -39,6 +47,14 @@ class Blend:
     def mixed(self, other: "Blend", share: Floats) -> "Blend":
         return self.times(1 - share) + other.times(share)
 
+    def with_tones_of(self, picture: Floats, defined: Floats, width: float = 2.0) -> "Blend":
+        """Keeps its own detail. Where `defined` is 1, the broad tones become the picture's."""
+        tones = blur(weighted(picture - self.picture, defined), width)
+        return self.plus(tones[:3] / np.maximum(tones[3], 1e-6) * defined)
+
+    def plus(self, step: Floats) -> "Blend":
+        return replace(self, offset=self.offset + step, picture=self.picture + step)
+
     @classmethod
     def smooth(cls, picture: Floats) -> "Blend":
         return cls([], picture, picture, np.zeros_like(picture[0]))
@@ -64,24 +80,30 @@ def blend_sources(sources: Sequence[Source], shape: tuple[int, ...]) -> tuple[Bl
     best = np.zeros(shape, np.float32)
     for source in sources:
         np.maximum(best, source.weight, out=best)
-    best *= T("sharp", 0.25)
+    # A source counts for its weight above this bar. Those that match well agree, and all count.
+    best *= 0.6 - 0.55 * share_of(best, _GOOD_WEIGHT)
     few = [replace(source, weight=np.maximum(source.weight - best, 0)) for source in sources]
     sharp, kept = weighted_mean(few, shape)
     scale = 1 / np.maximum(kept, TINY)
     for source in few:
         source.weight *= scale
-    tones = blur(weighted(broad - sharp, cover), T("band", 2.0))
-    offset = tones[:3] / np.maximum(tones[3], 1e-6) * cover
-    return Blend(few, offset, sharp + offset, cover), total
+    blend = Blend(few, np.zeros_like(sharp), sharp, cover).with_tones_of(broad, cover)
+    return blend, total
 
 
 def seamless(blend: Blend, picture: Floats, known: Floats) -> Blend:
     """Carries what still differs at the hole's edge a short way in."""
     residual = picture - blend.picture
     # A large difference is another object or a shadow, not a seam.
-    seam = known * blend.cover / (1 + np.square(residual).sum(axis=0) / T("srob", 0.5) ** 2)
-    step = spread(residual, seam, T("sfirm", 3.0), T("sfade", 0.05)) * blend.cover
-    return replace(blend, offset=blend.offset + step, picture=blend.picture + step)
+    seam = known * blend.cover / (1 + np.square(residual).sum(axis=0) / _WORST_SEAM**2)
+    return blend.plus(spread(residual, seam, 5.0, fade=0.1) * blend.cover)
+
+
+def backed(blend: Blend, stand_in: Blend, share: Floats, defined: Floats) -> Blend:
+    """Takes this share of its tones from a stand-in, but detail only where it has none to trust."""
+    broad = blend.picture + (stand_in.picture - blend.picture) * share
+    textured = blend.mixed(stand_in, np.clip(5 * share - 4, 0, 1))
+    return textured.with_tones_of(broad, defined, _DOUBTFUL_TONES)
 
 
 def continued(blend: Blend, trust: Floats, target: Target, own: Floats) -> Blend:
@@ -92,4 +114,8 @@ def continued(blend: Blend, trust: Floats, target: Target, own: Floats) -> Blend
     smooth = spread(picture, known)
     # `spread` has already mixed the sources in by their trust.
     rest = np.where(seen, smooth * (1 - trust), smooth - trust * blend.picture)
-    return blend.times(trust) + Blend.smooth(rest)
+    # Half of a texture is a blur, so it is kept whole or not at all.
+    kept = np.minimum(25 * trust, 1)
+    broad = trust * blend.picture + rest
+    textured = blend.times(kept) + Blend.smooth(smooth * (1 - kept))
+    return textured.with_tones_of(broad, np.ones_like(trust), _DOUBTFUL_TONES)

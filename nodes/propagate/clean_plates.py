@@ -42,7 +42,9 @@ class PreparePaint(PerFrame[Paint]):
         plate: Image = ctx.fetch("source")
         painted: Image = ctx.fetch("clean_plates", index=self.index)
         if painted.display_window != plate.display_window:
-            sizes = ["{0.width}x{0.height}".format(i.display_window) for i in (painted, plate)]
+            sizes = [
+                f"{i.display_window.width}x{i.display_window.height}" for i in (painted, plate)
+            ]
             raise CleanplateError(
                 f"{painted.origin} is {sizes[0]}, but {plate.origin} is {sizes[1]}"
             )

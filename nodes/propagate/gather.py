@@ -11,7 +11,6 @@ from cleanplate.kernels.planes import enlarge
 from cleanplate.kernels.proxy import warp_half
 from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
 from cleanplate.kernels.solver.solve import realign
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.proxy import grey_of
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Source
@@ -37,14 +36,16 @@ class _Weighing:
         source.weight *= enlarge(weight, source.weight.shape, 4)[0]
 
 
+_BACKGROUND_WEIGHING = _Weighing(ageing=0.4, choosiness=2.0)
+_SUBJECT_WEIGHING = _Weighing(ageing=0.7, choosiness=1.5)
+
+
 def _align(
     ctx: Context, target: Target, stop: Stop, picture: Pyramid, steering: Steering
 ) -> tuple[Source, Floats]:
     """The stop as a source, and how much of each of its pixels is subject."""
     theirs = ctx.fetch("pyramid", stop.donor.frame)
-    mesh, _ = realign(
-        picture, theirs, stop.chain.mesh, steering.effort.steps, T("rstiff", _STIFFNESS)
-    )
+    mesh, _ = realign(picture, theirs, stop.chain.mesh, steering.effort.steps, _STIFFNESS)
     stop.chain.mesh = mesh
     subject = subject_share(warp_half(stop.flow.subject, mesh, target.hole.shape))
     return Source.warped(stop.donor, mesh, target), subject
@@ -81,11 +82,9 @@ def gather_background(ctx: Context, target: Target, steering: Steering) -> list[
         source, subject = _align(ctx, target, stop, canvas.pyramid, steering)
         lit = canvas.known * (1 - subject) if steering.relight else None
         error = source.match(canvas.picture, target.visible, lit)
-        _Weighing(T("kp", 0.4), T("pow", 2.0)).apply(
-            source, error, abs(stop.donor.frame - ctx.frame), stop.fade
-        )
+        _BACKGROUND_WEIGHING.apply(source, error, abs(stop.donor.frame - ctx.frame), stop.fade)
         # Never quite nothing: what was taken for a subject may be the only view there is.
-        background = 1 - T("sexcl", 0.9) * subject
+        background = 1 - 0.9 * subject
         source.weight *= background
         walk.satisfy(stop, source.clear * background)
         canvas.add(source)
@@ -108,7 +107,7 @@ def gather_subject(ctx: Context, target: Target, steering: Steering) -> tuple[li
         error = source.match(
             target.picture, either, either if steering.relight else None, doubt=0.002
         )
-        _Weighing(0.7, 1.5).apply(source, error, abs(stop.donor.frame - ctx.frame), stop.fade)
+        _SUBJECT_WEIGHING.apply(source, error, abs(stop.donor.frame - ctx.frame), stop.fade)
         votes[1] += source.weight
         source.weight *= subject
         votes[0] += source.weight

@@ -10,13 +10,14 @@ from cleanplate.engine.values.fill import Candidates
 from cleanplate.kernels.compare import shadow_on
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import spread
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.propagate.blend import (
     Blend,
+    backed,
     blend_sources,
     continued,
     seamless,
+    share_of,
     weighted_mean,
 )
 from cleanplate.nodes.propagate.gather import gather_background, gather_subject
@@ -31,10 +32,8 @@ _FAIR_WEIGHT = 0.5
 """The summed weight of sources at which confidence is one half."""
 _POOR_WEIGHT = 5e-4
 """The summed weight at which sources are no better than a guess."""
-
-
-def _share(weight: Floats, half: float) -> Floats:
-    return weight / (weight + half)
+_GUESS_WEIGHT = 0.01
+"""That of the frame's own outline of a subject, beside the other frames' votes."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -72,16 +71,17 @@ def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> 
     shadow = shadow_on(target.picture, predicted, target.visible * blend.cover)
     if steering.relight:
         blend = seamless(blend, target.picture, target.visible * (1 - shadow))
-    seen = covered = _share(weight, T("t00", _POOR_WEIGHT))
+    seen = covered = share_of(weight, _POOR_WEIGHT)
     if keys and (target.hole * (1 - seen)).max() > 0.1:
         picture = np.where(target.visible > 0, target.picture, blend.picture)
         known = np.where(target.visible > 0, target.subject < 0.5, seen)
         stand_in = _from_keys(ctx, target, keys, picture, known if steering.relight else None)
         covered = seen + (1 - seen) * stand_in.cover
-        blend = blend.mixed(stand_in, 1 - seen / np.maximum(covered, 1e-20))
+        share = 1 - seen / np.maximum(covered, 1e-20)
+        blend = backed(blend, stand_in, share, (covered > 0).astype(np.float32))
     blend = continued(blend, covered, target, target.visible)
     return Background(
-        blend, _share(weight, _FAIR_WEIGHT), seen, sources, predicted, shadow, covered
+        blend, share_of(weight, _FAIR_WEIGHT), seen, sources, predicted, shadow, covered
     )
 
 
@@ -113,15 +113,13 @@ def subject(
     blend, weight = blend_sources(sources, target.hole.shape)
     if steering.relight:
         blend = seamless(blend, target.picture, own)
-    seen = _share(weight, _POOR_WEIGHT)
-    layer = Layer(continued(blend, seen, target, own), _share(weight, _FAIR_WEIGHT), seen)
+    seen = share_of(weight, _POOR_WEIGHT)
+    layer = Layer(continued(blend, seen, target, own), share_of(weight, _FAIR_WEIGHT), seen)
     # Where no frame votes, the subject's outline is carried a little way in. A shadow's is not.
-    guess = np.clip((target.subject - T("p0", 0.45)) / T("p1", 0.4), 0, 1) * (
-        1 - spread(behind.shadow[None], own)[0]
-    )
-    cover = (pro + T("w0", 0.01) * guess) / (total + T("w0", 0.01))
+    guess = np.clip((target.subject - 0.45) / 0.4, 0, 1) * (1 - spread(behind.shadow[None], own)[0])
+    cover = (pro + _GUESS_WEIGHT * guess) / (total + _GUESS_WEIGHT)
     # A half-hearted cover would be a ghost.
-    return layer, np.clip((cover - 0.5) * T("asharp", 1.6) + 0.5, 0, 1)
+    return layer, np.clip((cover - 0.5) * 1.6 + 0.5, 0, 1)
 
 
 def candidates(
@@ -131,7 +129,7 @@ def candidates(
         weighted_mean([s for s in behind.sources if (s.donor.frame > frame) == side], cover.shape)
         for side in (False, True)
     )
-    trust = [_share(weight, _FAIR_WEIGHT) for weight in (earlier_weight, later_weight)]
+    trust = [share_of(weight, _FAIR_WEIGHT) for weight in (earlier_weight, later_weight)]
     return Candidates(
         target.layout.in_file(target.crop),
         target.layout.factor,

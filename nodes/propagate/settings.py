@@ -4,7 +4,6 @@ from dataclasses import dataclass
 
 from pydantic import BaseModel, ConfigDict
 
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.plate_node import Quality
 
 
@@ -38,4 +37,4 @@ class Steering(BaseModel):
 
     @property
     def effort(self) -> Effort:
-        return Effort(*T("effort", ())) if T("effort", ()) else EFFORTS[self.quality]
+        return EFFORTS[self.quality]

@@ -13,7 +13,6 @@ from cleanplate.kernels.compare import fit_light, relight_and_judge
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import blur
 from cleanplate.kernels.proxy import warp_packed
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.proxy import Proxy
 from cleanplate.nodes.propagate.target import Target
 
@@ -71,7 +70,7 @@ class Source:
         """Weighted by nothing more than how far it is from the edge of what it shows."""
         brightness = donor.proxy.exposure / target.exposure
         picture, clear = warp_packed(donor.proxy.packed, mesh, target.hole.shape, brightness)
-        weight = np.clip(2 * blur(clear[None], T("feather", 0.8))[0] - 1, 0.02, 1) * clear
+        weight = np.clip(2 * blur(clear[None], 0.6)[0] - 1, 0.02, 1) * clear
         return cls(donor, mesh, picture, clear, np.ones((3, *mesh.shape[1:]), np.float32), weight)
 
     def match(

@@ -13,11 +13,12 @@ from cleanplate.kernels.patch_match import RADIUS, Offsets, improve, vote
 from cleanplate.kernels.planes import blur, enlarge, halve, spread, weighted
 from cleanplate.kernels.proxy import Flags, any_in_blocks
 from cleanplate.kernels.structure import continue_lines
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.proxy import grey_of
 
 _MOST_PIXELS = 12_000
 """Patches are matched at the finest scale where no more than this are unknown."""
+_COARSEST_DEPTH = 8
+"""Matching starts at the scale where no unknown pixel is further than this from an edge."""
 _TILE = 256
 _WHOLE = 0.75
 """The known share at which a reduced pixel counts as known."""
@@ -72,13 +73,11 @@ def _invent(planes: Floats, unknown: Flags, banned: Flags, depth: float) -> Floa
     # The pixels just outside are copied too, to learn how far the copy is from joining up.
     wider = any_in_blocks(unknown, 1, 2)
     start = np.ascontiguousarray(smooth.transpose(1, 2, 0))
-    made = vote(start, wider, known == 0, offsets, T("vreach", 1.5), 2**first).transpose(2, 0, 1)
+    made = vote(start, wider, known == 0, offsets, reach=1.5, scale=2**first).transpose(2, 0, 1)
     made = np.ascontiguousarray(made)
     made[:3] += spread(planes[:3] - made[:3], known * wider, 2.0)
     # A copy can bring broad tones that do not belong. Those of the surroundings are a safer bet.
-    made[:3] += T("tone", 0.6) * blur(
-        (smooth[:3] - made[:3]) * unknown, max(depth * T("toneb", 0.2), 1)
-    )
+    made[:3] += 0.6 * blur((smooth[:3] - made[:3]) * unknown, max(depth * 0.2, 1))
     return made
 
 
@@ -108,7 +107,7 @@ def _match(levels: list[tuple[Floats, Flags]]) -> Offsets | None:
         for step in range(rounds * 3):
             if step and step % 3 == 0:
                 features = vote(guide, missing, bad, offsets, 2.5)
-                features += (guide - features) * np.float32(T("keepg", 0.3) * (level > 0))
+                features += (guide - features) * np.float32(0.3 * (level > 0))
             offsets = improve(features, usable, wanted, offsets, step)
     return offsets
 
@@ -124,9 +123,9 @@ def _feature_pyramid(
     whole = sums[3] >= _WHOLE
     steps[0, 1:] = np.abs(np.diff(grey, axis=0)) * (whole[1:] & whole[:-1])
     steps[1, :, 1:] = np.abs(np.diff(grey, axis=1)) * (whole[:, 1:] & whole[:, :-1])
-    sums = np.concatenate([sums[:3], T("rough", 3.5) * blur(steps, 1.5) * sums[3], sums[3:]])
+    sums = np.concatenate([sums[:3], 3.5 * blur(steps, 1.5) * sums[3], sums[3:]])
     levels = [(sums, missing[0] > 0.02)]
-    while depth / 2 ** (first + len(levels) - 1) > T("coarse", 8) and min(sums.shape[1:]) >= 32:
+    while depth / 2 ** (first + len(levels) - 1) > _COARSEST_DEPTH and min(sums.shape[1:]) >= 32:
         sums, missing = halve(sums), halve(missing)
         levels.append((sums, missing[0] > 0.25))
     return levels

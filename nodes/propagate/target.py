@@ -14,7 +14,6 @@ from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.planes import resample
 from cleanplate.kernels.proxy import any_in_blocks, unpack
 from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import fetch_flow
 from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, grey_of
 
@@ -48,7 +47,7 @@ def _feathered(alpha: Floats, width: float) -> Floats:
 
 
 def subject_share(likelihood: Floats) -> Floats:
-    return np.clip((likelihood - T("m0", 0.35)) / T("m1", 0.3), 0, 1)
+    return np.clip((likelihood - 0.35) / 0.3, 0, 1)
 
 
 @dataclass(frozen=True, eq=False)

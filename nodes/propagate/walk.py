@@ -8,7 +8,6 @@ from cleanplate.engine.values.mesh_flow import SUBJECT, MeshFlow
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, clear_at
-from cleanplate.kernels.tune import T
 from cleanplate.nodes.analysis.chain import Chain
 from cleanplate.nodes.propagate.schedule import is_allowed, source_frames
 from cleanplate.nodes.propagate.settings import Steering
@@ -17,6 +16,8 @@ from cleanplate.nodes.propagate.source import Donor
 SUBJECT_REACH = 16
 """A subject turns and deforms, so frames further away than this say little about it."""
 
+_LEAST_GAIN = 0.02
+"""The share of the hole that a frame must add to be worth aligning, until little is left."""
 _SATISFIED = 0.8
 """The share of a pixel's wish for sources, from one direction, that each source meets."""
 
@@ -63,12 +64,12 @@ class Walk:
                 continue
             donor, wanted = Donor.plate(ctx, chain.frame), self._wanted[direction]
             gain = (wanted * clear_at(donor.proxy.packed, chain.mesh, wanted)).sum()
-            if gain > min(T("minneed", 0.02) * self._area, 0.3 * float(wanted.sum())):
+            if gain > min(_LEAST_GAIN * self._area, 0.3 * float(wanted.sum())):
                 yield Stop(donor, flow, chain, direction, 1.0 if at_cut else fade)
 
     def satisfy(self, stop: Stop, given: Floats) -> None:
         """Notes how much of each pixel a stop gave."""
-        wanted = self._wanted[stop.direction] * (1 - T("sat", _SATISFIED) * given)
+        wanted = self._wanted[stop.direction] * (1 - _SATISFIED * given)
         self._wanted[stop.direction] = wanted
         if wanted.sum() < self._steering.effort.enough * self._area and not self.unseen.any():
             self._chains.pop(stop.direction, None)

@@ -13,6 +13,7 @@ import pytest
 
 import cleanplate.kernels
 from cleanplate.kernels.kernel import Kernel
+
 from support.shots import Shot, disc, pan
 
 HEADERS = ("complex", "carray", "atomics", "float16")

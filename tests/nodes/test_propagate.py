@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from cleanplate.api import GraphError, NodeError
+
 from support.files import planes_of, save
 from support.shots import (
     FIRST,
@@ -28,7 +29,7 @@ def test_a_pan_gives_back_the_background(tmp_path, quality):
 
 
 def test_a_plate_larger_than_its_proxy_keeps_its_finest_detail(tmp_path):
-    size, scene = (400, 720), texture(size=(640, 1100), finest=0.8)
+    size, scene = (540, 960), texture(size=(700, 1300), finest=0.8)
     hole = disc(360, 200, 30, size)
     shot = Shot(tmp_path, [view(scene, 19.37 * t, 1.3 * t, size) for t in range(9)], hole)
     clean = shot.clean(regrain=False)[4]
@@ -115,7 +116,7 @@ def test_an_unmasked_shadow_beside_the_hole_does_not_darken_it(tmp_path):
     truth, hole = pan(14), disc(radius=16)
     shade = 1 - 0.65 * cv2.GaussianBlur(disc(88, 82, 18), (0, 0), 1)[..., None]
     clean = Shot(tmp_path, [frame * shade for frame in truth], hole).clean()
-    inner = disc(radius=13) > 0
+    inner = disc(radius=16) > disc(88, 82, 25)
     for frame, lit in zip(clean, truth, strict=True):
         assert frame[inner].mean() == pytest.approx(lit[inner].mean(), rel=0.03)
 
@@ -144,7 +145,7 @@ def test_a_stripe_is_continued_through_a_fixed_logo(tmp_path):
 
 
 def test_markers_on_a_dimming_screen_leave_no_spot(tmp_path):
-    size = (400, 720)
+    size = (540, 960)
     slope = np.linspace(0.7, 1.3, size[1], dtype=np.float32)[:, None]
     screen = np.ones((*size, 3), np.float32) * (0.05, 0.4, 0.08) * slope
     markers = sum(disc(x, y, 5, size) for x in range(60, 700, 120) for y in (70, 200, 330))

@@ -1,5 +1,0 @@
-OVERRIDES = {}
-
-
-def T(name, default):
-    return OVERRIDES.get(name, default)
