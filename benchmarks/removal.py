@@ -79,9 +79,8 @@ def main():
         )
         _, status, usage = os.wait4(child.pid, 0)
         seconds = time.perf_counter() - start
-    print(
-        f"{seconds:.1f} s, {1000 * seconds / args.frames:.0f} ms a frame, {usage.ru_maxrss >> 10} MB"
-    )
+    each, peak = 1000 * seconds / args.frames, usage.ru_maxrss >> 10
+    print(f"{seconds:.1f} s, {each:.0f} ms a frame, {peak} MB")
     sys.exit(status != 0)
 
 

@@ -1,4 +1,4 @@
-"""The full-resolution mesh warp at 1080p, beside a dense map and `cv2.remap` with the same filter."""
+"""The mesh warp at 1080p, beside a dense map and `cv2.remap` with the same filter."""
 
 import os
 import timeit

@@ -16,8 +16,8 @@ _UNKNOWN = 1e9
 def _shift_costs(i: int, j: int, target: Grid, source: Grid, reach: int, out: Grid) -> None:
     dy, dx = i - reach, j - reach
     count, total = 0.0, 0.0
-    for y in range(max(0, -dy), min(target.shape[1], source.shape[1] - dy)):
-        for x in range(max(0, -dx), min(target.shape[2], source.shape[2] - dx)):
+    for y in range(max(0, -dy), min(int32(target.shape[1]), int32(source.shape[1]) - dy)):
+        for x in range(max(0, -dx), min(int32(target.shape[2]), int32(source.shape[2]) - dx)):
             miss = abs(target[0, y, x] - source[0, y + dy, x + dx])
             if miss >= 0.0:
                 count += 1.0

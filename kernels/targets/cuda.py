@@ -21,6 +21,10 @@ LAUNCHER = """def launch(layer, height, width, {arguments}):
 """
 
 
+# Without this a device function cannot take a tuple, since CuPy caches it by its arguments' types.
+_cuda_types.Tuple.__hash__ = lambda self: hash(str(self))
+
+
 def _device_maths(value: object) -> object:
     return getattr(cupy, value.__name__) if isinstance(value, np.ufunc) or value is abs else value
 

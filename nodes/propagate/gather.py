@@ -52,7 +52,7 @@ def _align(
 
 
 class _Canvas:
-    """The target with its holes filled so far. Sources are aligned and lit to it, so they join up."""
+    """The target with its holes filled so far. Sources are aligned and lit to it, to join up."""
 
     def __init__(self, target: Target) -> None:
         self._target = target

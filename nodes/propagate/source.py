@@ -76,7 +76,7 @@ class Source:
     def match(
         self, picture: Floats, judged: Floats, lit: Floats | None, doubt: float = 1e-5
     ) -> Floats:
-        """Lights it like `picture` where `lit`, and gives its error where `judged`, at quarter size."""
+        """Lights it like `picture` where `lit`. Gives its error where `judged`, at quarter size."""
         if lit is not None:
             self.gains = fit_light(picture, self.picture, lit * self.clear)
         return relight_and_judge(picture, self.picture, judged * self.clear, self.gains, doubt)

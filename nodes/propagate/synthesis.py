@@ -72,9 +72,12 @@ def _invent(planes: Floats, unknown: Flags, banned: Flags, depth: float) -> Floa
         return smooth
     # The pixels just outside are copied too, to learn how far the copy is from joining up.
     wider = any_in_blocks(unknown, 1, 2)
-    start = np.ascontiguousarray(smooth.transpose(1, 2, 0))
-    made = vote(start, wider, known == 0, offsets, reach=1.5, scale=2**first).transpose(2, 0, 1)
-    made = np.ascontiguousarray(made)
+    join = max(depth / 8, 1.5)
+    start = np.concatenate([smooth, smooth[:3] - blur(smooth[:3], join)]).transpose(1, 2, 0)
+    voted = vote(np.ascontiguousarray(start), wider, known == 0, offsets, 1.5, scale=2**first)
+    made, detail = np.split(np.ascontiguousarray(voted.transpose(2, 0, 1)), [len(smooth)])
+    # This softens the joins between patches, and leaves the edges that were copied.
+    made[:3] = blur(made[:3], join) + detail
     made[:3] += spread(planes[:3] - made[:3], known * wider, 2.0)
     # A copy can bring broad tones that do not belong. Those of the surroundings are a safer bet.
     made[:3] += 0.6 * blur((smooth[:3] - made[:3]) * unknown, max(depth * 0.2, 1))

@@ -54,7 +54,8 @@ def display(linear):
 
 
 def decibels(picture, truth, where):
-    return -10 * np.log10(np.square(display(picture) - display(truth))[where > 0].mean() + 1e-12)
+    error = display(picture[where > 0]) - display(truth[where > 0])
+    return -10 * np.log10(np.square(error).mean() + 1e-12)
 
 
 def save_frames(folder, name, frames, dtype=np.float32, **options):
