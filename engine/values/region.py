@@ -42,7 +42,7 @@ class Region:
         return self.height, self.width
 
     def __bool__(self) -> bool:
-        return self.width > 0 and self.height > 0
+        return self.right > self.left and self.bottom > self.top
 
     def __and__(self, other: "Region") -> "Region":
         shared = Region(

@@ -13,8 +13,8 @@ from cleanplate.nodes.propagate.target import Target
 TINY = 1e-20
 _GOOD_WEIGHT = 0.02
 _WORST_SEAM = 0.5
-_DOUBTFUL_TONES = 4.0
-"""The width in proxy pixels of what counts as tone, and not detail, where sources are doubted."""
+_TONES, _DOUBTFUL_TONES = 2.0, 4.0
+"""The blur, in file pixels, that parts tones from detail. It is wider where sources are doubted."""
 
 
 def share_of(weight: Floats, half: float) -> Floats:
@@ -47,7 +47,7 @@ class Blend:
     def mixed(self, other: "Blend", share: Floats) -> "Blend":
         return self.times(1 - share) + other.times(share)
 
-    def with_tones_of(self, picture: Floats, defined: Floats, width: float = 2.0) -> "Blend":
+    def with_tones_of(self, picture: Floats, defined: Floats, width: float) -> "Blend":
         """Keeps its own detail. Where `defined` is 1, the broad tones become the picture's."""
         tones = blur(weighted(picture - self.picture, defined), width)
         return self.plus(tones[:3] / np.maximum(tones[3], 1e-6) * defined)
@@ -69,25 +69,27 @@ def weighted_mean(sources: Sequence[Source], shape: tuple[int, ...]) -> tuple[Fl
     return picture / np.maximum(total, TINY), total
 
 
-def blend_sources(sources: Sequence[Source], shape: tuple[int, ...]) -> tuple[Blend, Floats]:
+def blend_sources(sources: Sequence[Source], target: Target) -> tuple[Blend, Floats]:
     """Detail from the best few sources, and broad tones from all. Also their whole weight.
 
     Averaging steadies the fill and lowers its error, but sources never align well enough to
     average their detail.
     """
+    shape = target.hole.shape
     broad, total = weighted_mean(sources, shape)
     cover = (total > 0).astype(np.float32)
     best = np.zeros(shape, np.float32)
     for source in sources:
         np.maximum(best, source.weight, out=best)
-    # A source counts for its weight above this bar. Those that match well agree, and all count.
-    best *= 0.6 - 0.55 * share_of(best, _GOOD_WEIGHT)
+    # A source counts for its weight above this bar. Those that match well agree, and all count,
+    # but only down to the proxy's pixels.
+    best *= 1 - (0.4 + 0.55 * share_of(best, _GOOD_WEIGHT)) / target.layout.factor
     few = [replace(source, weight=np.maximum(source.weight - best, 0)) for source in sources]
     sharp, kept = weighted_mean(few, shape)
     scale = 1 / np.maximum(kept, TINY)
     for source in few:
         source.weight *= scale
-    blend = Blend(few, np.zeros_like(sharp), sharp, cover).with_tones_of(broad, cover)
+    blend = Blend(few, np.zeros_like(sharp), sharp, cover).with_tones_of(broad, cover, _TONES / target.layout.factor)
     return blend, total
 
 
@@ -99,11 +101,11 @@ def seamless(blend: Blend, picture: Floats, known: Floats) -> Blend:
     return blend.plus(spread(residual, seam, 5.0, fade=0.1) * blend.cover)
 
 
-def backed(blend: Blend, stand_in: Blend, share: Floats, defined: Floats) -> Blend:
+def backed(blend: Blend, stand_in: Blend, share: Floats, defined: Floats, factor: int) -> Blend:
     """Takes this share of its tones from a stand-in, but detail only where it has none to trust."""
     broad = blend.picture + (stand_in.picture - blend.picture) * share
     textured = blend.mixed(stand_in, np.clip(5 * share - 4, 0, 1))
-    return textured.with_tones_of(broad, defined, _DOUBTFUL_TONES)
+    return textured.with_tones_of(broad, defined, _DOUBTFUL_TONES / factor)
 
 
 def continued(blend: Blend, trust: Floats, target: Target, own: Floats) -> Blend:
@@ -118,4 +120,4 @@ def continued(blend: Blend, trust: Floats, target: Target, own: Floats) -> Blend
     kept = np.minimum(25 * trust, 1)
     broad = trust * blend.picture + rest
     textured = blend.times(kept) + Blend.smooth(smooth * (1 - kept))
-    return textured.with_tones_of(broad, np.ones_like(trust), _DOUBTFUL_TONES)
+    return textured.with_tones_of(broad, np.ones_like(trust), _DOUBTFUL_TONES / target.layout.factor)

@@ -66,7 +66,7 @@ class Background(Layer):
 
 def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> Background:
     sources = gather_background(ctx, target, steering)
-    blend, weight = blend_sources(sources, target.hole.shape)
+    blend, weight = blend_sources(sources, target)
     predicted = blend.picture
     shadow = shadow_on(target.picture, predicted, target.visible * blend.cover)
     if steering.relight:
@@ -78,7 +78,7 @@ def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> 
         stand_in = _from_keys(ctx, target, keys, picture, known if steering.relight else None)
         covered = seen + (1 - seen) * stand_in.cover
         share = 1 - seen / np.maximum(covered, 1e-20)
-        blend = backed(blend, stand_in, share, (covered > 0).astype(np.float32))
+        blend = backed(blend, stand_in, share, np.sign(covered), target.layout.factor)
     blend = continued(blend, covered, target, target.visible)
     return Background(
         blend, share_of(weight, _FAIR_WEIGHT), seen, sources, predicted, shadow, covered
@@ -110,7 +110,7 @@ def subject(
         return behind, np.zeros_like(target.hole)
     sources, (pro, total) = gather_subject(ctx, target, steering)
     own = target.visible * subject_share(target.subject)
-    blend, weight = blend_sources(sources, target.hole.shape)
+    blend, weight = blend_sources(sources, target)
     if steering.relight:
         blend = seamless(blend, target.picture, own)
     seen = share_of(weight, _POOR_WEIGHT)

@@ -17,18 +17,19 @@ from cleanplate.nodes.propagate.blend import Blend
 from cleanplate.nodes.propagate.source import Source
 from cleanplate.nodes.propagate.target import Target
 
-_LEAST_WEIGHT = 0.004
+_LEAST_WEIGHT = 0.05
+"""A smaller share of a pixel is not worth reading a source for."""
 
 
-def _reached(piece: Region, source: Source, target: Target) -> Region:
-    """The source's file pixels that a piece of the crop reads."""
+def _reached(piece: Region, places: Floats, target: Target) -> Region:
+    """The file pixels that a piece of the crop reads, given where each vertex lands."""
     corners = np.s_[
         :,
         piece.top // CELL : -(-piece.bottom // CELL) + 1,
         piece.left // CELL : -(-piece.right // CELL) + 1,
     ]
-    x, y = (vertices(source.mesh.shape)[corners] + source.mesh[corners]).clip(-1e6, 1e6)
-    bounds = Region(int(x.min()) - 1, int(y.min()) - 1, int(x.max()) + 2, int(y.max()) + 2)
+    low, high = places[corners].min(axis=(1, 2)), places[corners].max(axis=(1, 2))
+    bounds = Region(int(low[0]) - 1, int(low[1]) - 1, int(high[0]) + 2, int(high[1]) + 2)
     return target.layout.in_file(bounds & target.layout.bounds).grown(FILTER_REACH + 1)
 
 
@@ -42,16 +43,18 @@ def sum_sources(
     # Weights are interpolated, so a hole's edge reads those of the pixels just outside it.
     near = any_in_blocks(target.hole > 0, 1, 1)
     sums = np.zeros((*region.shape, 4), np.float32)
+    least, size = _LEAST_WEIGHT * min(layout.factor / 4, 1) ** 2, 256 // layout.factor + 8
     for source in sources:
         gains = np.ones_like(source.gains) if channels else source.gains
         lit_mesh = np.concatenate([source.mesh, gains])
-        active = near & (source.weight > _LEAST_WEIGHT)
+        active = near & (source.weight > least)
+        if not active.any():
+            continue
         weight = source.weight * active
-        for piece in pieces(
-            any_in_blocks(active, 1, 1) & (target.hole > 0), 384 // layout.factor + 16
-        ):
+        places = (vertices(source.mesh.shape) + source.mesh).clip(-1e6, 1e6)
+        for piece in pieces(any_in_blocks(active, 1, 1) & (target.hole > 0), size):
             part = layout.in_file(piece.moved(crop.left, crop.top)) & region
-            read = _reached(piece, source, target)
+            read = _reached(piece, places, target)
             if part and read:
                 add_warped(
                     sums,
