@@ -52,7 +52,8 @@ def load(path: Path, model: str) -> nn.Module:
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise WeightsError(f"{path}: holds NaN or infinite weights")
-    network = build(model, str(header["preset"]))
+    with torch.random.fork_rng(devices=[]):  # New layers would draw on the caller's generator.
+        network = build(model, str(header["preset"]))
     try:
         network.load_state_dict(tensors)
     except RuntimeError as error:

@@ -1,6 +1,7 @@
 """The one model runner."""
 
 from itertools import pairwise, product
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
@@ -13,6 +14,8 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 TILE = 320
+
+_setting_threads = Lock()
 
 
 class Model(Protocol):
@@ -46,11 +49,25 @@ def run(model: Model, *inputs: Floats) -> Floats:
     """
     import torch
 
-    if torch.get_num_threads() != 1:
-        torch.set_num_threads(1)
+    _keep_this_thread_serial()
     with torch.inference_mode():
         result = model(*(torch.from_numpy(_padded(model, planes))[None] for planes in inputs))
     return result[0].numpy()
+
+
+def _keep_this_thread_serial() -> None:
+    """torch keeps a count for each thread, but setting one also sets what new threads start with.
+
+    That default belongs to whoever embeds us, so a throwaway thread puts it back.
+    """
+    import torch
+
+    with _setting_threads:
+        if (default := torch.get_num_threads()) != 1:
+            torch.set_num_threads(1)
+            restorer = Thread(target=torch.set_num_threads, args=[default])
+            restorer.start()
+            restorer.join()
 
 
 def run_tiled(model: LocalModel, planes: Floats, out: Floats, tile: int = TILE) -> None:

@@ -24,7 +24,9 @@ class HoleCourse(Course):
         self.rehearsals, self.shots, self.as_it_is = rehearsals, shots, as_it_is
 
     @abstractmethod
-    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float) -> Tensor:
+    def varied(
+        self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float
+    ) -> Tensor:
         """One example's input, with its colours in this order and at this gain, in either time."""
 
     def batch(self, rng: np.random.Generator) -> Batch:
@@ -41,7 +43,10 @@ class HoleCourse(Course):
             order, gain = [0, 1, 2], 1.0
             if vary:
                 planes = _reshaped(rng, planes)
-                order, gain = rng.permutation(3).tolist(), rng.choice([-1, 1]) * rng.uniform(0.6, 1.3)
+                order, gain = (
+                    rng.permutation(3).tolist(),
+                    rng.choice([-1, 1]) * rng.uniform(0.6, 1.3),
+                )
             planes = self._cropped(rng, planes)
             given = self.varied(rng, planes[:-4], order, gain)
             examples.append((given, gain * planes[-4:-1][order], planes[-1:]))

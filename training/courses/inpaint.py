@@ -34,7 +34,9 @@ class InpaintCourse(HoleCourse):
         self.adversaries = [Adversary(preset), Adversary(preset)]
         self.rate, self.batch_size = (1.5e-3, 4) if network.compact else (1e-4, 1)
 
-    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float) -> Tensor:
+    def varied(
+        self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float
+    ) -> Tensor:
         clip = torch.unflatten(given, 0, (-1, 4))[:, [*order, 3]]
         clip[:, :3] *= gain
         if rng.random() < 0.5:

@@ -34,7 +34,9 @@ class PolishCourse(HoleCourse):
         self.stages = [finish] if trained else [Stage("L1 and critic", 2, adversarial=True), finish]
         self.adversaries = [Adversary("compact")]
 
-    def varied(self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float) -> Tensor:
+    def varied(
+        self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float
+    ) -> Tensor:
         earlier, later = rng.permutation(2).tolist()
         pictures = [3 * picture + c for picture in (0, 1 + earlier, 1 + later, 3) for c in order]
         given = given[[*pictures, 12 + earlier, 12 + later, *range(14, len(given))]]
