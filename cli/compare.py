@@ -23,7 +23,7 @@ def compare(
     ] = None,
     mask_channel: Annotated[str | None, Option(help="The masks' channel or layer.")] = None,
     frames: Annotated[
-        str | None, Option(metavar="FIRST-LAST", help="Such as 1001-1048.", show_default="all")
+        str | None, Option(metavar="RANGE", help="Such as 1001-1048x2,1060.", show_default="all")
     ] = None,
     colour_space: Annotated[
         str | None, Option(help="The colour space of both.", show_default="detected")

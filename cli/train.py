@@ -21,6 +21,7 @@ def train(
         list[Path] | None,
         Option(metavar="PATH", help="What of the shot not to learn from. Repeatable."),
     ] = None,
+    mask_channel: Annotated[str | None, Option(help="The masks' channel or layer.")] = None,
     colour_space: Annotated[
         str | None, Option(help="The shot's colour space.", show_default="detected")
     ] = None,
@@ -52,6 +53,7 @@ def train(
         data=data,
         shot=shot,
         masks=mask or (),
+        mask_channel=mask_channel,
         colour_space=colour_space,
         preset=preset,
         start=start,

@@ -5,7 +5,15 @@ from pathlib import Path
 
 import numpy as np
 
-from cleanplate.api import CleanplateError, Graph, Image, Session, describe_frames
+from cleanplate.api import (
+    CleanplateError,
+    Graph,
+    GraphError,
+    Image,
+    Session,
+    describe_frames,
+    parse_frames,
+)
 from cleanplate.review.metrics import Difference, difference
 
 
@@ -18,20 +26,28 @@ def compare_shots(
     frames: str | None = None,
 ) -> Iterator[tuple[int | None, Difference]]:
     """A still is compared with every frame of a shot. Between two stills the frame is None."""
+    if mask_channel and not masks:
+        raise GraphError("compare: --mask-channel goes with --mask")
+    chosen = None if frames is None else parse_frames(frames)
     graph = Graph()
     for name, path in (("A", first), ("B", second)):
-        graph.add(name, "Reader", path=path, colour_space=colour_space, frames=frames)
+        graph.add(name, "Reader", path=path, colour_space=colour_space)
     if masks:
         readers = [graph.add(f"mask{n}", "Reader", path=mask) for n, mask in enumerate(masks, 1)]
         graph.add("mask", "Matte", {"mattes": readers}, channel=mask_channel)
     with graph.open() as session:
         ours, theirs = session.frames("A"), session.frames("B")
-        if ours and theirs and ours != theirs:
+        if not chosen and ours and theirs and ours != theirs:
             raise CleanplateError(
                 f"{first} has frames {describe_frames(ours)}, but {second} has "
                 f"{describe_frames(theirs)}; choose some with --frames"
             )
-        for frame in ours or theirs or [None]:
+        for path, own in ((first, ours), (second, theirs)):
+            if own and (absent := set(chosen or ()).difference(own)):
+                raise GraphError(
+                    f"{path} has frames {describe_frames(own)}, not {describe_frames(absent)}"
+                )
+        for frame in chosen or ours or theirs or [None]:
             yield frame, _compare_frame(session, frame, bool(masks))
 
 

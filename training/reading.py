@@ -50,14 +50,18 @@ def read_folder(folder: Path, for_motion: bool) -> Library:
 
 
 def read_shot(
-    plate: Path, masks: Sequence[Path], colour_space: str | None, for_motion: bool
+    plate: Path,
+    masks: Sequence[Path],
+    colour_space: str | None,
+    for_motion: bool,
+    mask_channel: str | None = None,
 ) -> Library:
     """What the masks cover is dropped as it is read."""
     graph = Graph()
     graph.add("plate", "Reader", path=plate, colour_space=colour_space)
     if masks:
         readers = [graph.add(f"mask{n}", "Reader", path=mask) for n, mask in enumerate(masks, 1)]
-        graph.add("mask", "Matte", {"mattes": readers})
+        graph.add("mask", "Matte", {"mattes": readers}, channel=mask_channel)
     with graph.open() as session:
 
         def visible(frame: int | None) -> Picture:

@@ -20,6 +20,7 @@ class Request:
     data: Path | None = None
     shot: Path | None = None
     masks: Sequence[Path] = ()
+    mask_channel: str | None = None
     colour_space: str | None = None
     preset: str = "compact"
     start: Path | None = None
@@ -37,6 +38,7 @@ class Request:
             "give either --data or --shot": (self.data is None) == (self.shot is None),
             "--mask and --colour-space go with --shot": not self.shot
             and (self.masks or self.colour_space),
+            "--mask-channel goes with --mask": self.mask_channel and not self.masks,
             "--shot needs --mask, or the model would learn to put back what you remove": self.shot
             and not (self.masks or upscaling),
             "give either --steps or --minutes": self.steps and self.minutes,

@@ -38,7 +38,9 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
     network, preset = _network(request)
     for_motion = not request.model.startswith("upscale")
     if request.shot:
-        library = read_shot(request.shot, request.masks, request.colour_space, for_motion)
+        library = read_shot(
+            request.shot, request.masks, request.colour_space, for_motion, request.mask_channel
+        )
     else:
         library = read_folder(request.data or Path(), for_motion)
     identity = {

@@ -4,9 +4,12 @@ from copy import deepcopy
 
 import torch
 from torch import Tensor, nn
+from torch.nn import functional
 
+from cleanplate.networks.choices import correction, mean_level, smoother
+from cleanplate.networks.movie.warping import spread
 from cleanplate.networks.vrn.generator import Depth, Generator
-from cleanplate.networks.vrn.presets import COMPACT_INPAINTER, PAPER
+from cleanplate.networks.vrn.presets import CHOICES, COMPACT_INPAINTER, PAPER
 
 
 class Inpainter(nn.Module):
@@ -24,12 +27,14 @@ class Inpainter(nn.Module):
         self.compact = preset == "compact"
         layout = COMPACT_INPAINTER if self.compact else PAPER
         self.size_multiple = layout.size_multiple
-        self.generator = Generator(12 if self.compact else 6, layout)
+        self.generator = Generator(12 + CHOICES if self.compact else 6, layout)
 
     def forward(self, clip: Tensor, depth: Depth = Depth.REFINED) -> Tensor:
         if not self.compact:
             return 0.5 + self.generator.forward(_as_in_the_paper(clip), depth).float()
-        return clip[:, 0, :3] + self.generator.forward(_as_differences(clip), depth) / 4
+        choices = _choices(clip)
+        found = self.generator.forward(_as_differences(clip, choices), depth)
+        return clip[:, 0, :3] + correction(found, choices)
 
     def without_non_local(self) -> "Inpainter":
         plain = deepcopy(self)
@@ -45,19 +50,44 @@ def _as_in_the_paper(clip: Tensor) -> Tensor:
     return torch.cat([colour + hole, hole], 2)
 
 
-def _as_differences(clip: Tensor) -> Tensor:
+def _choices(clip: Tensor) -> Tensor:
+    """Steps from the draft: to the frames that match best around the hole, to the earlier ones,
+    to the later ones, to the farther ones, to no seam, and to smoother pictures."""
+    draft, visible = clip[:, 0, :3], clip[:, 0, 3:]
+    differences, shown = clip[:, 1:, :3], clip[:, 1:, 3:]
+    side = shown.shape[1] // 2
+    nearness = (0.3 ** torch.arange(side).to(clip)).repeat(2).reshape(1, -1, 1, 1, 1)
+    earlier = (torch.arange(2 * side).to(clip) < side).reshape(nearness.shape)
+
+    def mean(weight: Tensor) -> Tensor:
+        return (differences * weight).sum(1) / ((shown * weight).sum(1) + 1e-4)
+
+    errors = differences.square().mean(2) * visible
+    judged = functional.avg_pool2d(shown[:, :, 0] * visible, 4)
+    error = spread(functional.avg_pool2d(errors, 4) / (judged + 1e-6), judged, 2)
+    match = functional.interpolate(1e-3 / (error + 2e-4), scale_factor=4, mode="bilinear")
+    means = [
+        mean(100 * nearness.sqrt() * match[:, :, None].square()),
+        mean(nearness * earlier),
+        mean(nearness * ~earlier),
+        mean(1 / nearness.sqrt()),
+    ]
+    cover = shown.sum(1).clamp(max=1)
+    seam = -spread(mean(nearness), visible * cover, 4) * cover * (1 - visible)
+    return torch.stack([*means, seam, *smoother(draft, torch.ones_like(visible), visible)], 1)
+
+
+def _as_differences(clip: Tensor, choices: Tensor) -> Tensor:
     """Bounded, so that a highlight is no stranger to the network than white is."""
     draft, visible, others = clip[:, 0, :3], clip[:, 0, 3:], clip[:, 1:]
-    level = (draft * visible).mean((2, 3), keepdim=True) / (
-        visible.mean((2, 3), keepdim=True) + 1e-4
-    )
     cover = others[:, :, 3:].sum(1)
     discord = others[:, :, :3].abs().sum(1).mean(1, keepdim=True) / (cover + 0.1)
     shared = [
-        2 * torch.tanh(2 * (draft - level)),
+        2 * torch.tanh(2 * (draft - mean_level(draft, visible))),
         visible,
         cover.clamp(max=1),
         torch.tanh(8 * discord),
+        torch.tanh(8 * choices.abs().mean(2)),
     ]
     own = torch.cat([torch.zeros_like(others[:, :1]), others], 1)
     side = others.shape[1] // 2

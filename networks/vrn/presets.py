@@ -23,6 +23,8 @@ PAPER = Layout(
     style=Style(lean=False),
 )
 
+CHOICES = 8
+"""The compact inpainter gives a colour, and the share of this many steps from its draft."""
 COMPACT_INPAINTER = Layout(
     encoder=[("down", 16), ("down", 32), ("same", 32)],
     blocks=1,
@@ -30,9 +32,9 @@ COMPACT_INPAINTER = Layout(
     decoder=[
         ("same", 32), ("down", 48), ("same", 48), ("down", 64), ("same", 64), ("same", 64),
         ("same", 64), ("up", 48), ("same", 48), ("same", 48), ("up", 32), ("same", 32),
-        ("same", 32), ("up", 16), ("same", 16), ("up", 3),
+        ("same", 32), ("up", 16), ("same", 16), ("up", 3 + CHOICES),
     ],
-    refiner=[("down", 16), ("down", 32), ("same", 32), ("up", 16), ("same", 16), ("up", 3)],
+    refiner=[("down", 16), ("down", 32), ("same", 32), ("up", 16), ("up", 3 + CHOICES)],
     tail=[],
     style=Style(),
 )

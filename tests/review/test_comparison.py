@@ -73,3 +73,14 @@ def test_shots_that_do_not_match_are_refused(tmp_path, cleanplate, compared):
     assert len(compared(a, b, "--frames", "2")["frames"]) == 1
     code, _, error = cleanplate("compare", a, save(tmp_path / "small.png", flat(1)[:8]))
     assert code == 1 and "is 16x8" in error
+
+
+def test_frames_are_chosen_as_in_the_other_commands(tmp_path, cleanplate, compared):
+    for frame in range(1, 6):
+        save(tmp_path / f"a.{frame}.png", flat(frame))
+    shot = tmp_path / "a.#.png"
+    assert [f["frame"] for f in compared(shot, shot, "--frames", "1-3x2,4")["frames"]] == [1, 3, 4]
+    code, _, error = cleanplate("compare", shot, shot, "--frames", "4-7")
+    assert code == 2 and "has frames 1-5, not 6" in error
+    code, _, error = cleanplate("compare", shot, shot, "--mask-channel", "A")
+    assert code == 2 and "goes with --mask" in error

@@ -176,6 +176,8 @@ def test_muon_evens_out_the_singular_values():
         ("mesh --data photos --output photos/0.png", 2, "must end in .safetensors"),
         ("mesh --data photos --from mesh.safetensors", 2, "would overwrite"),
         ("mesh --data photos --from photos/0.png", 1, "cannot be read as weights"),
+        ("mesh --data photos --mask-channel A", 2, "goes with --mask"),
+        ("mesh --shot photos/0.png --mask photos/1.png --mask-channel hat", 1, "hat"),
         ("mesh --data nowhere", 1, "nowhere is not a folder"),
         ("mesh --data empty", 1, "empty holds no .exr"),
     ],
