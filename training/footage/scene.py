@@ -62,6 +62,10 @@ class Scene:
         path: Path = own if rng.random() < 0.75 else lambda time: camera(time) @ own(time)
         radius = np.sqrt(height * width) * rng.uniform(0.05, 0.19)
         texture = self._texture(height // 2, height // 2) * rng.uniform(0.4, 1.3)
+        if rng.random() < 0.7:  # Coats and cars are mostly of one colour, unlike a photograph.
+            own_colour = rng.uniform(0.05, 0.9) * np.exp(rng.normal(0, 0.2 * rng.random(), 3))
+            pattern = (texture - texture.mean((0, 1))) * rng.uniform(0.3, 1)
+            texture = np.abs(pattern + own_colour).astype(np.float32)
         for piece in figure(rng, radius, path):
             shifted = np.roll(texture, rng.integers(height), axis=0)
             self.layers.append(Layer(shifted, piece.path, piece))
