@@ -48,6 +48,8 @@ def _layer(step: Step, inputs: int, outputs: int, style: Style, first: bool) -> 
     if style.lean and step == "same" and inputs == outputs and not first:
         return Residual(inputs, style.bias)
     convolution = nn.Conv2d(inputs, outputs, 3, 2 if step == "down" else 1, 1, bias=style.bias)
+    if not style.lean:  # With no skips, torch's own first weights let no signal through.
+        nn.init.kaiming_normal_(convolution.weight, a=0.5)
     if style.lean or first:
         return convolution
     # The activation comes first, so that a chain ends on a linear layer.

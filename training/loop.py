@@ -43,11 +43,10 @@ class Trainer:
 
     def __init__(self, course: Course, preset: str, device: torch.device, seed: int) -> None:
         self.course, self.device, self.seed = course, device, seed
-        self.paper = preset == "paper"
         self.tally = Tally()
         self.modules = nn.ModuleList([course.network, *(a.critic for a in course.adversaries)])
         self.modules.to(device, memory_format=torch.channels_last)  # type: ignore[call-overload]
-        self.own = _optimisers(course, self.paper)
+        self.own = _optimisers(course, preset == "paper")
         self.optimisers = [*self.own, *(adversary.optimiser for adversary in course.adversaries)]
         self.half = _fast_in_bfloat16(device)
 
@@ -62,7 +61,7 @@ class Trainer:
         while (spent := budget.spent(self.tally)) < 1:
             started, cpu_started = time.monotonic(), time.process_time()
             stage = self._stage_at(spent)
-            loss = self._step(stage, 1 if self.paper else _rate_at(spent))
+            loss = self._step(stage, _rate_at(spent))
             # Averaged, so that every process sees the same clock and stops on the same step.
             shared = torch.tensor([loss, time.monotonic() - started], device=self.device)
             loss, seconds = processes.averaged(shared).tolist()
@@ -103,7 +102,7 @@ class Trainer:
 def _optimisers(course: Course, paper: bool) -> list[torch.optim.Optimizer]:
     parameters = list(course.network.parameters())
     if paper:
-        return [torch.optim.RMSprop(parameters, course.rate)]
+        return [torch.optim.RMSprop(parameters, course.rate, alpha=0.9)]
     matrices = [parameter for parameter in parameters if parameter.ndim > 1]
     vectors = [parameter for parameter in parameters if parameter.ndim <= 1]
     muon = Muon(matrices, course.rate, weight_decay=0.1)
