@@ -35,7 +35,8 @@ class Residual(nn.Module):
     def __init__(self, channels: int, bias: bool) -> None:
         super().__init__()
         self.gather = nn.Conv2d(channels, channels, 3, padding=1, bias=bias)
-        self.mix = nn.Conv2d(channels, channels, 1, bias=bias)
+        # Dilating one tap changes no sum, but keeps torch on one thread off a path 3 times slower.
+        self.mix = nn.Conv2d(channels, channels, 1, dilation=2, bias=bias)
 
     def forward(self, features: Tensor) -> Tensor:
         change: Tensor = self.mix(functional.leaky_relu(self.gather(features), 0.1, inplace=True))

@@ -13,7 +13,8 @@ from cleanplate.kernels.threads import share
 if TYPE_CHECKING:
     from torch import Tensor
 
-TILE = 320
+TILE = 192
+"""Larger tiles' features go back to the system after each layer, which costs more than margins."""
 
 _setting_threads = Lock()
 
@@ -27,6 +28,10 @@ class Model(Protocol):
     @property
     def padding(self) -> Literal["edge", "constant"]:
         """How inputs are brought up to that multiple: by repeating their edge, or with zeros."""
+
+    @property
+    def bfloat16(self) -> bool:
+        """Whether its layers may run at that precision, on a CPU that is faster so."""
 
     def __call__(self, *inputs: "Tensor") -> "Tensor": ...
 
@@ -50,7 +55,8 @@ def run(model: Model, *inputs: Floats) -> Floats:
     import torch
 
     _keep_this_thread_serial()
-    with torch.inference_mode():
+    reduced = model.bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=reduced):
         result = model(*(torch.from_numpy(_padded(model, planes))[None] for planes in inputs))
     return result[0].numpy()
 

@@ -19,6 +19,7 @@ class Polisher(nn.Module):
 
     size_multiple = 16
     padding = "constant"
+    bfloat16 = False
 
     def __init__(self) -> None:
         super().__init__()

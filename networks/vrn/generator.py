@@ -69,7 +69,7 @@ class Generator(nn.Module):
         picture: Tensor = self.decoder(features, skips)
         if depth >= Depth.REFINED:
             given = given[::frames].to(picture.dtype)
-            picture = picture + self.refiner(torch.cat([picture, given], 1), [])
+            picture = self.refiner(torch.cat([picture, given], 1), []).add_(picture)
             if self.tail:
                 picture = picture + self.tail(torch.cat([picture, given], 1))
         return picture

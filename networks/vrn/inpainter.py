@@ -21,6 +21,7 @@ class Inpainter(nn.Module):
     """
 
     padding = "constant"
+    bfloat16 = False
 
     def __init__(self, preset: str) -> None:
         super().__init__()

@@ -1,5 +1,7 @@
 """The generator as an upscaler of single frames."""
 
+from functools import reduce
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
@@ -19,6 +21,8 @@ class Upscaler(nn.Module):
     """
 
     padding = "edge"
+    bfloat16 = True
+    """Only the added detail is rounded. The enlargement under it keeps its precision."""
 
     def __init__(self, preset: str, scale: int) -> None:
         super().__init__()
@@ -37,19 +41,28 @@ class Upscaler(nn.Module):
         with torch.autocast(small.device.type, enabled=False):
             children = functional.conv2d(padded, self.bicubic)
         if self.compact:
-            contrast = small - functional.avg_pool2d(padded, 5, 1)
-            children = children + self.generator(contrast[:, None], depth)
+            contrast = small - _mean_of_25(padded)
+            children += self.generator(contrast[:, None], depth)
         else:
             enlarged = functional.pixel_shuffle(children, self.scale)
             detail = self.generator(enlarged[:, None], depth)
             children = children + functional.pixel_unshuffle(detail, self.scale)
+        # In the order of the pixels in memory: batch, y, child's y, x, child's x, colour.
+        large = torch.unflatten(children, 1, (3, self.scale, self.scale)).permute(0, 4, 2, 5, 3, 1)
         if not self.training:
-            low, high = _limits(padded)
-            children = torch.unflatten(children, 1, (3, -1)).clamp(
-                low[:, :, None], high[:, :, None]
+            low, high = (
+                limit.permute(0, 2, 3, 1)[:, :, None, :, None] for limit in _limits(padded)
             )
-            children = children.flatten(1, 2)
-        return functional.pixel_shuffle(children, self.scale)
+            large = large.clamp_(low, high)
+        return large.flatten(1, 2).flatten(2, 3).permute(0, 3, 1, 2)
+
+
+def _mean_of_25(planes: Tensor) -> Tensor:
+    """Of each square of five by five, without padding. Faster than `avg_pool2d`."""
+    for axis in (2, 3):
+        length = planes.shape[axis] - 4
+        planes = reduce(torch.add, (planes.narrow(axis, start, length) for start in range(5)))
+    return planes / 25
 
 
 def _limits(padded: Tensor) -> tuple[Tensor, Tensor]:

@@ -11,7 +11,7 @@ from cleanplate.training.course import Answer, Batch, Stage
 from cleanplate.training.courses.holes import HoleCourse, hole_decibels
 from cleanplate.training.rehearsal import Inputs, Rehearsals, with_motion
 
-DETAIL = 0.4
+DETAIL = 0.2
 """The price of losing all the detail. Blur is the easy way to a smaller error."""
 
 
