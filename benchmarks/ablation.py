@@ -2,8 +2,8 @@
 
 Usage: python benchmarks/ablation.py SHOT...
 
-Each shot is a folder with truth.####.exr and matte.####.exr, from frame 1001. Its first 32 frames
-are used, and every fourth is scored.
+Each shot is 432x240, for which the mesh sizes are named. It is a folder with truth.####.exr and
+matte.####.exr, from frame 1001. Its first 32 frames are used, and every fourth is scored.
 """
 
 import sys
@@ -28,14 +28,14 @@ CHOICES = {
     "both by the networks": {"estimate": NETWORK, "complete": NETWORK},
     "0 references": {"complete": {"references": 0}},
     "8 references": {"complete": {"references": 8}},
-    "16 px mesh": {"size": 256},
-    "32 px mesh": {"size": 112},
+    "16 px mesh": {"size": 200},
+    "32 px mesh": {"size": 100},
     "VRNInpaint": {"inpaint": {}},
     "VRNInpaint without its non-local block": {"inpaint": {"non_local": False}},
 }
 
 
-def score(shot, cache, estimate=None, complete=None, size=512, inpaint=None, polish=False):
+def score(shot, cache, estimate=None, complete=None, size=480, inpaint=None, polish=False):
     graph = Graph()
 
     def add(name, kind, inputs, parameters):
