@@ -35,7 +35,8 @@ class Residual(nn.Module):
     def __init__(self, channels: int, bias: bool) -> None:
         super().__init__()
         self.gather = nn.Conv2d(channels, channels, 3, padding=1, bias=bias)
-        self.mix = nn.Conv2d(channels, channels, 1, bias=bias)
+        # Dilating one tap changes no sum, but keeps torch on one thread off a path 3 times slower.
+        self.mix = nn.Conv2d(channels, channels, 1, dilation=2, bias=bias)
 
     def forward(self, features: Tensor) -> Tensor:
         change: Tensor = self.mix(functional.leaky_relu(self.gather(features), 0.1, inplace=True))
@@ -48,6 +49,8 @@ def _layer(step: Step, inputs: int, outputs: int, style: Style, first: bool) -> 
     if style.lean and step == "same" and inputs == outputs and not first:
         return Residual(inputs, style.bias)
     convolution = nn.Conv2d(inputs, outputs, 3, 2 if step == "down" else 1, 1, bias=style.bias)
+    if not style.lean:  # With no skips, torch's own first weights let no signal through.
+        nn.init.kaiming_normal_(convolution.weight, a=0.5)
     if style.lean or first:
         return convolution
     # The activation comes first, so that a chain ends on a linear layer.

@@ -1,6 +1,7 @@
 """The one model runner."""
 
 from itertools import pairwise, product
+from threading import Lock, Thread
 from typing import TYPE_CHECKING, Literal, Protocol
 
 import numpy as np
@@ -12,7 +13,10 @@ from cleanplate.kernels.threads import share
 if TYPE_CHECKING:
     from torch import Tensor
 
-TILE = 320
+TILE = 192
+"""Larger tiles' features go back to the system after each layer, which costs more than margins."""
+
+_setting_threads = Lock()
 
 
 class Model(Protocol):
@@ -24,6 +28,10 @@ class Model(Protocol):
     @property
     def padding(self) -> Literal["edge", "constant"]:
         """How inputs are brought up to that multiple: by repeating their edge, or with zeros."""
+
+    @property
+    def bfloat16(self) -> bool:
+        """Whether its layers may run at that precision, on a CPU that is faster so."""
 
     def __call__(self, *inputs: "Tensor") -> "Tensor": ...
 
@@ -46,11 +54,26 @@ def run(model: Model, *inputs: Floats) -> Floats:
     """
     import torch
 
-    if torch.get_num_threads() != 1:
-        torch.set_num_threads(1)
-    with torch.inference_mode():
+    _keep_this_thread_serial()
+    reduced = model.bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=reduced):
         result = model(*(torch.from_numpy(_padded(model, planes))[None] for planes in inputs))
     return result[0].numpy()
+
+
+def _keep_this_thread_serial() -> None:
+    """torch keeps a count for each thread, but setting one also sets what new threads start with.
+
+    That default belongs to whoever embeds us, so a throwaway thread puts it back.
+    """
+    import torch
+
+    with _setting_threads:
+        if (default := torch.get_num_threads()) != 1:
+            torch.set_num_threads(1)
+            restorer = Thread(target=torch.set_num_threads, args=[default])
+            restorer.start()
+            restorer.join()
 
 
 def run_tiled(model: LocalModel, planes: Floats, out: Floats, tile: int = TILE) -> None:
