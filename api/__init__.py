@@ -2,8 +2,10 @@
 
 from cleanplate.api.demo import run_demo
 from cleanplate.api.graph import Graph, Options
+from cleanplate.api.marks import TrackKey
 from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
+from cleanplate.api.track import track_graph
 from cleanplate.api.upscale import upscale_graph
 from cleanplate.engine.errors import Cancelled, CleanplateError, GraphError, NodeError
 from cleanplate.engine.graph.keyframes import Keys
@@ -30,6 +32,7 @@ __all__ = [
     "Progress",
     "Region",
     "Session",
+    "TrackKey",
     "atomic_path",
     "describe_frames",
     "describe_node",
@@ -38,5 +41,6 @@ __all__ = [
     "reference_page",
     "remove_graph",
     "run_demo",
+    "track_graph",
     "upscale_graph",
 ]

@@ -5,10 +5,11 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cleanplate.api.graph import Graph
+from cleanplate.api.mattes import add_matte, add_shapes, add_tracks
+from cleanplate.api.parameters import File, given
+from cleanplate.api.track import Tracker, TrackKeys
 from cleanplate.engine.errors import GraphError
-from cleanplate.engine.graph.variables import literal
 
-File = Path | str
 Quality = Literal["draft", "normal", "best"]
 
 _ANALYSIS_SIZES = {"draft": 240, "best": 960}
@@ -20,6 +21,13 @@ def remove_graph(
     output: File,
     *,
     holdouts: Sequence[File] | File = (),
+    keys: TrackKeys = (),
+    holdout_keys: TrackKeys = (),
+    tracker: Tracker | None = None,
+    model: File | None = None,
+    boxes: Sequence[str] | str = (),
+    wires: Sequence[str] | str = (),
+    wire_width: float | None = None,
     mask_channel: str | None = None,
     holdout_channel: str | None = None,
     colour_space: str | None = None,
@@ -46,26 +54,35 @@ def remove_graph(
 ) -> Graph:
     """Removes what the masks cover from the plate. An option left at None is the node's default.
 
+    `masks` may be empty if there are `keys` to track from, or `boxes` or `wires`, which are text
+    as on the command line.
     `clean_plates` are frames with their paint. `patch`, `provenance`, `vectors` and `stmap` are
     where to write those outputs. `weights` are those of VRNInpaint or Polish, whichever runs.
     """
     graph = Graph()
-    source = graph.add("plate", "Reader", **_given(path=Path(plate), colour_space=colour_space))
+    source = graph.add("plate", "Reader", **given(path=Path(plate), colour_space=colour_space))
+    cuts = None if cuts is None else list(cuts)
+    tracked, held = add_tracks(
+        graph, source, (keys, holdout_keys), (mask_channel, holdout_channel), tracker, model, cuts
+    )
+    drawn = add_shapes(graph, source, "box", boxes)
+    drawn += add_shapes(graph, source, "wire", wires, wire_width)
+    if not (masks or tracked or drawn):
+        raise GraphError("there is nothing to remove; give a mask, a key, a box or a wire")
     inputs = {
         "source": source,
-        "mask": _matte(graph, "mask", masks, channel=mask_channel, grow=grow),
-        "holdout": _matte(graph, "holdout", holdouts, channel=holdout_channel),
-        "surface": _matte(graph, "surface", surface),
+        "mask": add_matte(graph, "mask", masks, tracked + drawn, channel=mask_channel, grow=grow),
+        "holdout": add_matte(graph, "holdout", holdouts, held, channel=holdout_channel),
+        "surface": add_matte(graph, "surface", surface),
     }
 
     def analyse(name: str, kind: str, more: Mapping[str, Any], **parameters: Any) -> str:
         size = _ANALYSIS_SIZES.get(quality or "")
-        return graph.add(name, kind, {**inputs, **more}, **_given(analysis_size=size, **parameters))
+        return graph.add(name, kind, {**inputs, **more}, **given(analysis_size=size, **parameters))
 
     def write(name: str, image: str, path: File) -> None:
         graph.add(name, "Writer", {"source": image}, path=Path(path))
 
-    cuts = None if cuts is None else list(cuts)
     visible = analyse("visible", "MeshFlowEstimate", {}, quality=quality, cuts=cuts)
     motion = {"flow": analyse("motion", "MeshFlowComplete", {"flow": visible})}
     paint = [
@@ -73,8 +90,8 @@ def remove_graph(
         for number, (_, path) in enumerate(clean_plates, 1)
     ]
     edge = {"matte_mode": matte_mode, "feather": feather}
-    trained = _given(weights=weights and Path(weights))
-    carrying = _given(
+    trained = given(weights=weights and Path(weights))
+    carrying = given(
         channels=list(channels or ()) or None,
         reach=reach,
         source_frames=source_frames,
@@ -108,17 +125,3 @@ def remove_graph(
     if stmap:
         write("stmap_out", analyse("stmap", "STMap", motion, reference=stmap_frame), stmap)
     return graph
-
-
-def _matte(graph: Graph, name: str, paths: Sequence[File] | File, **parameters: Any) -> str | None:
-    readers = [
-        graph.add(f"{name}{number}", "Reader", path=Path(path))
-        for number, path in enumerate([paths] if isinstance(paths, Path | str) else paths, 1)
-    ]
-    return (
-        graph.add(name, "Matte", {"mattes": readers}, **_given(**parameters)) if readers else None
-    )
-
-
-def _given(**parameters: Any) -> dict[str, Any]:
-    return {name: literal(value) for name, value in parameters.items() if value is not None}

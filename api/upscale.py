@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from cleanplate.api.graph import Graph
-from cleanplate.api.remove import _given
+from cleanplate.api.parameters import given
 
 
 def upscale_graph(
@@ -20,8 +20,8 @@ def upscale_graph(
 ) -> Graph:
     """Enlarges the plate by `scale`, or to a `size` such as "3840x2160"."""
     graph = Graph()
-    source = graph.add("plate", "Reader", path=Path(plate), **_given(colour_space=colour_space))
-    choices = _given(
+    source = graph.add("plate", "Reader", path=Path(plate), **given(colour_space=colour_space))
+    choices = given(
         scale=scale,
         size=size,
         unfiltered=list(unfiltered) or None,

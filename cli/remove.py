@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
+from cleanplate.cli.options import CUTS, KEY, MODEL, parse_cuts
 from cleanplate.cli.rendering import renders
 
 if TYPE_CHECKING:
@@ -13,6 +14,10 @@ if TYPE_CHECKING:
 
 def _matte(description: str, **settings: Any) -> Any:
     return Option(help=description, rich_help_panel="Mattes", **settings)
+
+
+def _track(**settings: Any) -> Any:
+    return Option(rich_help_panel="Tracking", **settings)
 
 
 def _steer(description: str, **settings: Any) -> Any:
@@ -26,7 +31,6 @@ def _also(description: str, **settings: Any) -> Any:
 @renders
 def remove(
     plate: Annotated[Path, Argument(help="The shot, such as plate.####.exr.")],
-    mask: Annotated[list[Path], _matte("A matte of what to remove. Repeatable.", metavar="PATH")],
     output: Annotated[Path, Option(help="Where to write, such as clean.####.exr.")],
     quality: Annotated[
         Literal["draft", "normal", "best"] | None,
@@ -47,6 +51,19 @@ def remove(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
+    mask: Annotated[
+        list[Path] | None, _matte("A matte of what to remove. Repeatable.", metavar="PATH")
+    ] = None,
+    box: Annotated[
+        list[str] | None,
+        _matte(
+            "A box to remove. Repeatable. With FRAME= before each, it moves.", metavar="X,Y,X,Y"
+        ),
+    ] = None,
+    wire: Annotated[
+        list[str] | None, _matte("A curve to remove, given as --box is.", metavar="X,Y,X,Y,...")
+    ] = None,
+    wire_width: Annotated[float | None, _matte("In pixels.", show_default="4")] = None,
     holdout: Annotated[
         list[Path] | None, _matte("A matte of foreground to keep. Repeatable.", metavar="PATH")
     ] = None,
@@ -58,13 +75,20 @@ def remove(
         Literal["replace", "mix"] | None,
         _matte("Replace any matte in full, or mix by it.", show_default="replace"),
     ] = None,
+    key: Annotated[list[str] | None, _track(**KEY)] = None,
+    holdout_key: Annotated[
+        list[str] | None,
+        _track(help="Foreground to keep, given as --key is.", metavar="FRAME=WHAT"),
+    ] = None,
+    tracker: Annotated[
+        Literal["sam2", "flow", "points"] | None,
+        _track(help="The method of `cleanplate track`.", show_default="sam2"),
+    ] = None,
+    model: Annotated[str | None, _track(**MODEL)] = None,
     clean_plate: Annotated[
         list[str] | None, _steer("Paint to track through. Repeatable.", metavar="FRAME=PATH")
     ] = None,
-    cuts: Annotated[
-        str | None,
-        _steer("First frames after cuts, or none.", metavar="FRAMES", show_default="detected"),
-    ] = None,
+    cuts: Annotated[str | None, Option(rich_help_panel="Steering", **CUTS)] = None,
     source_frames: Annotated[
         str | None, _steer("Take pixels only from these frames.", metavar="RANGE")
     ] = None,
@@ -80,16 +104,23 @@ def remove(
     stmap: Annotated[Path | None, _also("STMaps into the reference frame.")] = None,
     stmap_frame: Annotated[int | None, _also("That frame.", show_default="the first")] = None,
 ) -> "Graph":
-    """Remove what a matte covers from a plate."""
-    from cleanplate.api import parse_frames, remove_graph
+    """Remove from a plate what a matte covers, or what is tracked from keys."""
+    from cleanplate.api import remove_graph
 
     if stmap_frame is not None and not stmap:
         raise BadParameter("--stmap-frame needs --stmap, the path to write the maps to")
     return remove_graph(
         plate,
-        mask,
+        mask or (),
         output,
         holdouts=holdout or (),
+        keys=key or (),
+        holdout_keys=holdout_key or (),
+        tracker=tracker,
+        model=model,
+        boxes=box or (),
+        wires=wire or (),
+        wire_width=wire_width,
         mask_channel=mask_channel,
         holdout_channel=holdout_channel,
         colour_space=colour_space,
@@ -101,7 +132,7 @@ def remove(
         polish=polish,
         weights=weights,
         quality=quality,
-        cuts=None if cuts is None else [] if cuts.lower() == "none" else parse_frames(cuts),
+        cuts=parse_cuts(cuts),
         source_frames=source_frames,
         reach=reach,
         surface=surface or (),

@@ -8,7 +8,10 @@ from cleanplate.engine.values.region import Region
 T = TypeVar("T")
 
 Needs = Mapping[str, Iterable[int]]
-"""Frames by input name or pass name. Frames outside the shot and unconnected inputs are ignored."""
+"""Frames by input name or pass name. Frames outside the shot and unconnected inputs are ignored.
+
+`masks.0` names the first connection of a repeated input `masks`, without the others.
+"""
 
 
 class Context(Protocol):
@@ -22,6 +25,10 @@ class Context(Protocol):
     @property
     def scale(self) -> float:
         """The render scale. Multiply parameters that are in pixels by it."""
+
+    @property
+    def threads(self) -> int:
+        """How many the render may use, for a library that runs threads of its own."""
 
     @property
     def output(self) -> str:

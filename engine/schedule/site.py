@@ -29,7 +29,10 @@ class Site:
         self.node_at = parameters.at
         self.inputs = inputs
         self.sources: dict[str, Sequence[Source]] = dict(inputs)
-        """The inputs, and the passes once they are added."""
+        """The inputs, each connection of a repeated one, and the passes once they are added."""
+        for port, connected in inputs.items():
+            if self.node.inputs[port].repeated:
+                self.sources |= {f"{port}.{i}": [one] for i, one in enumerate(connected)}
         connections = [connection for port in inputs.values() for connection in port]
         with blame(name, None):
             self.domain = self.node.time_domain([connection.domain for connection in connections])

@@ -1,0 +1,69 @@
+"""The mattes of a removal: read from files, tracked from keys, or drawn."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+from cleanplate.api.graph import Graph
+from cleanplate.api.marks import parse_shapes
+from cleanplate.api.parameters import File, given
+from cleanplate.api.track import Tracker, TrackKeys, add_tracker, has_markers, listed_keys
+from cleanplate.engine.errors import GraphError
+
+_SHUTTER = 0.5
+
+
+def add_tracks(
+    graph: Graph,
+    source: str,
+    keys: tuple[TrackKeys, TrackKeys],
+    channels: tuple[str | None, str | None],
+    tracker: Tracker | None,
+    model: File | None,
+    cuts: Sequence[int] | None,
+) -> tuple[list[str], list[str]]:
+    """Pairs are for what is removed, which is covered, and for holdouts, which are fitted."""
+    removed, kept = map(listed_keys, keys)
+    if (tracker or model) and not (removed or kept):
+        raise GraphError("a tracker or a model is given, but no key to track from")
+    method = "points" if has_markers(removed) else tracker
+    tracks, holdouts = [], []
+    if removed:
+        own_model = None if method == "points" and kept else model
+        options = {"method": method, "model": own_model, "cover": True, "shutter": _SHUTTER}
+        tracks = [add_tracker(graph, "track", source, removed, channels[0], cuts=cuts, **options)]
+    if kept:
+        options = {"method": None if tracker == "points" else tracker, "model": model, "cuts": cuts}
+        holdouts = [add_tracker(graph, "holdout_track", source, kept, channels[1], **options)]
+    return tracks, holdouts
+
+
+def add_shapes(
+    graph: Graph, source: str, kind: str, texts: Sequence[str] | str, width: float | None = None
+) -> list[str]:
+    if width is not None and not texts:
+        raise GraphError(f"a width is given, but no {kind}")
+    return [
+        graph.add(
+            f"{kind}{number}", "Shape", {"source": source}, **given(kind=kind, **shape, width=width)
+        )
+        for number, shape in enumerate(
+            parse_shapes([texts] if isinstance(texts, str) else texts), 1
+        )
+    ]
+
+
+def add_matte(
+    graph: Graph,
+    name: str,
+    paths: Sequence[File] | File,
+    others: Sequence[str] = (),
+    **parameters: Any,
+) -> str | None:
+    """Joins the mattes in files and those of other nodes, if there are any."""
+    readers = [
+        graph.add(f"{name}{number}", "Reader", path=Path(path))
+        for number, path in enumerate([paths] if isinstance(paths, Path | str) else paths, 1)
+    ]
+    mattes = [*readers, *others]
+    return graph.add(name, "Matte", {"mattes": mattes}, **given(**parameters)) if mattes else None

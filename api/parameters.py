@@ -1,0 +1,13 @@
+"""What the builders of graphs share."""
+
+from pathlib import Path
+from typing import Any
+
+from cleanplate.engine.graph.variables import literal
+
+File = Path | str
+
+
+def given(**parameters: Any) -> dict[str, Any]:
+    """Those that are not None, with their text kept as text."""
+    return {name: literal(value) for name, value in parameters.items() if value is not None}

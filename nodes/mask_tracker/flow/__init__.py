@@ -1,0 +1,1 @@
+"""Tracking with no network: motion carries the mask, and colour and motion re-fit it."""

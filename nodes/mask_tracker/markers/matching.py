@@ -1,0 +1,127 @@
+"""Looks for one marker. Points are complex numbers here, x + iy, and so are turns with zooms."""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from cleanplate.engine.values.region import Region
+from cleanplate.kernels.kernel import Floats
+from cleanplate.nodes.mask_tracker.view import View
+
+_RADIUS = 4
+"""Every marker is resampled to this radius, so that a large one costs no more than a small."""
+_HALF = 7
+"""Of the side of the square that is compared."""
+_KEPT_HALF = 12
+"""Of the side of the square that is kept, which leaves room to turn and blur it."""
+_LEAST_SCORE = 0.7
+_MOST_PEAKS = 8
+_ZOOM_STEP = 1.06
+
+
+@dataclass(frozen=True, eq=False)
+class Marker:
+    portrait: Floats
+    radius: float
+    """On its key frame."""
+    pose: complex
+    """Its turn and zoom since then."""
+    velocity: complex
+
+    @property
+    def step(self) -> float:
+        """Pixels of the plate between the samples that it is compared on."""
+        return self.radius * abs(self.pose) / _RADIUS
+
+    def template(self, pose: complex | None = None, shutter: float = 0) -> Floats:
+        """How it would look in that pose, blurred by so much of its motion."""
+        turn = abs(self.pose) / (pose or self.pose)
+        blur = shutter * self.velocity / self.step
+        offsets = np.linspace(-0.5, 0.5, 7) * blur if shutter else [0]
+        middle = complex(_KEPT_HALF, _KEPT_HALF)
+        copies = [_sampled(self.portrait, middle + turn * at, turn, _HALF) for at in offsets]
+        return np.mean(copies, axis=0, dtype=np.float32)
+
+    def templates(self) -> list[Floats]:
+        fast = abs(self.velocity) > _RADIUS * self.step
+        return [self.template(shutter=shutter) for shutter in ((0, 0.5) if fast else (0,))]
+
+
+def portrait(view: View, centre: complex, radius: float) -> Floats:
+    return _patch(view, centre, radius / _RADIUS, _KEPT_HALF)
+
+
+def peaks(view: View, marker: Marker, centre: complex, reach: float) -> np.ndarray:
+    """The best places within reach of a point that look like the marker."""
+    half = math.ceil(reach / marker.step) + 1
+    patch = _patch(view, centre, marker.step, half + _HALF)
+    scores = np.max([_scores(patch, template) for template in marker.templates()], axis=0)
+    highest = (scores >= cv2.dilate(scores, np.ones((5, 5)))) & (scores > _LEAST_SCORE)
+    rows, columns = (index + 1 for index in highest[1:-1, 1:-1].nonzero())
+    places = columns + 1j * rows - complex(half, half)
+    for axis, down, across in ((1, 0, 1), (1j, 1, 0)):
+        before, at, after = (scores[rows + n * down, columns + n * across] for n in (-1, 0, 1))
+        places += axis * (after - before) / np.maximum(2 * (2 * at - before - after), 1e-6)
+    # A place that is much the worse match is no rival, however near it lies.
+    found = scores[rows, columns]
+    best = np.argsort(-found, kind="stable")[:_MOST_PEAKS]
+    return np.asarray(centre + marker.step * places[best[found[best] > found.max(initial=0) - 0.2]])
+
+
+def best_pose(view: View, marker: Marker, centre: complex, suggested: complex) -> complex:
+    patch = _patch(view, centre, marker.step, _HALF)
+    options = {suggested: 0.01, marker.pose: 0.005}
+    options |= {marker.pose * zoom: 0 for zoom in (_ZOOM_STEP, 1 / _ZOOM_STEP)}
+    shutters = (0, 0.5)[: len(marker.templates())]
+
+    def merit(pose: complex) -> float:
+        score = max(_scores(patch, marker.template(pose, s))[0, 0] for s in shutters)
+        return float(score + options[pose])
+
+    return max((pose for pose in options if 1 / 8 < abs(pose) < 8), key=merit)
+
+
+def partly_shows(view: View, marker: Marker, centre: complex) -> bool:
+    """Whether some of the marker and some of its surround are where they should be."""
+    patch = _patch(view, centre, marker.step, _HALF)
+    for template in marker.templates():
+        rim = np.concatenate([template[[0, -1]], template[:, [0, -1]].swapaxes(0, 1)])
+        contrast = np.linalg.norm(template - np.median(rim, axis=(0, 1)), axis=2)
+        own = contrast > 0.5 * contrast.max()
+        alike = np.linalg.norm(patch - template, axis=2) < 0.3 * contrast.max()
+        if alike[own].sum() > 0.1 * own.sum() and alike[~own].sum() > 0.1 * (~own).sum():
+            return True
+    return False
+
+
+def _scores(patch: Floats, template: Floats) -> Floats:
+    """Correlation, less where the contrast or the mean colour is far from the template's."""
+    size, inner = template.shape[:2], (slice(_HALF, -_HALF),) * 2
+    mean = template.mean(axis=(0, 1))
+    pattern = template - mean
+    means = cv2.blur(patch, size)[inner]
+    variance = (cv2.blur(patch * patch, size)[inner] - means * means).sum(axis=2)
+    own = float(np.square(pattern).sum(axis=2).mean()) + 1e-8
+    shared = cv2.matchTemplate(patch, pattern, cv2.TM_CCORR) / (size[0] * size[1])
+    shift = np.square(means - mean).sum(axis=2)
+    return np.asarray(shared / np.sqrt(own * np.clip(variance, own / 4, None)) / (1 + 2 * shift))
+
+
+def _patch(view: View, centre: complex, step: float, half: int) -> Floats:
+    """A square of samples, `step` pixels apart."""
+    corner = Region(int(centre.real), int(centre.imag), int(centre.real) + 1, int(centre.imag) + 1)
+    window = corner.grown(math.ceil((half + 1) * step) + 1)
+    side = round(window.width / max(step, 1))
+    scale = side / window.width
+    middle = (centre - complex(window.left, window.top)) * scale - (0.5 + 0.5j)
+    return _sampled(view.picture(window, (side, side)), middle, step * scale, half)
+
+
+def _sampled(picture: Floats, middle: complex, step: complex, half: int) -> Floats:
+    corner = middle - step * complex(half, half)
+    matrix = np.array([[step.real, -step.imag, corner.real], [step.imag, step.real, corner.imag]])
+    flags, size = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP, (2 * half + 1,) * 2
+    out = cv2.warpAffine(picture, matrix, size, flags=flags, borderMode=cv2.BORDER_REPLICATE)
+    return np.asarray(out, np.float32)

@@ -1,0 +1,135 @@
+"""Moves all the markers of a key on by a frame. Points are complex numbers, as in `matching`."""
+
+import numpy as np
+
+from cleanplate.nodes.mask_tracker.markers import matching
+from cleanplate.nodes.mask_tracker.method import Step
+from cleanplate.nodes.mask_tracker.sighting import Sighting
+from cleanplate.nodes.mask_tracker.view import View
+
+_REACH = 12
+"""How far from where it is expected a marker may be found, in its own radii."""
+_ENOUGH = 4
+"""Markers that show how their neighbours move better than the whole picture does."""
+
+
+def start(view: View, centres: np.ndarray, radii: np.ndarray) -> Sighting:
+    places = _complex(centres)
+    portraits = [matching.portrait(view, *marker) for marker in zip(places, radii, strict=True)]
+    state = {
+        "portraits": np.array(portraits),
+        "radii": radii,
+        "centres": centres,
+        "velocities": np.zeros_like(centres),
+        "drifts": np.zeros_like(centres),
+        "poses": _pairs(np.ones_like(places)),
+        "slack": _REACH * radii,
+        "matched": np.ones(len(radii), np.bool_),
+        "shown": np.ones(len(radii), np.bool_),
+    }
+    return Sighting(state=state)
+
+
+def follow(step: Step) -> Sighting:
+    key, before = step.earlier(0).state, step.previous.state
+    places, velocities, drifts, poses = (
+        _complex(before[name]) for name in ("centres", "velocities", "drifts", "poses")
+    )
+    markers = [
+        matching.Marker(*fields)
+        for fields in zip(key["portraits"], key["radii"], poses, velocities, strict=True)
+    ]
+    radii = before["radii"]
+    camera = _complex(step.camera_motion(before["centres"]))
+    guesses = places + np.stack([camera + drifts, velocities, camera])
+    # Never halfway to another marker, so that no two can take the same place or each other's.
+    spacing = np.abs(places[:, None] - places) + np.diag(np.full(len(places), np.inf))
+    reach = np.minimum(0.45 * spacing.min(axis=1), _REACH * radii)
+
+    middles = guesses.mean(axis=0)
+    spans = np.minimum(np.abs(guesses - middles).max(axis=0), 2 * _REACH * radii) + reach
+    peaks = [matching.peaks(step.view, *job) for job in zip(markers, middles, spans, strict=True)]
+
+    def cost(guess: np.ndarray) -> float:
+        return float(np.fmin(np.abs(_nearest(peaks, guess) - guess) / reach, 1).sum())
+
+    guess = min(guesses, key=cost)
+    found = _nearest(peaks, guess)
+    steady = before["matched"] & (np.abs(found - guess) < reach)
+    expected = _expected(places, guess, found, steady, radii)
+    # A marker that has kept with its neighbours is believed only where they say it is.
+    found = _nearest(peaks, np.where(before["slack"] < reach, expected, guess))
+    miss = np.abs(found - expected)
+    free = (before["slack"] >= reach) & (np.abs(found - guess) < reach)
+    matched = free | (miss < np.minimum(radii + before["slack"], reach))
+
+    expected = _expected(places, guess, found, steady & matched, radii)
+    centres = np.where(matched, found, expected)
+    velocities = np.where(before["matched"], centres, expected) - places
+    suggested = _poses(_complex(key["centres"]), centres)
+    shown = matched.copy()
+    for index, marker in enumerate(markers):
+        if matched[index]:
+            poses[index] = matching.best_pose(step.view, marker, centres[index], suggested[index])
+        else:
+            shown[index] = matching.partly_shows(step.view, marker, centres[index])
+    slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + radii / 2)
+    state = {
+        "radii": key["radii"] * np.abs(poses),
+        "centres": _pairs(centres),
+        "velocities": _pairs(velocities),
+        "drifts": _pairs(velocities - camera),
+        "poses": _pairs(poses),
+        "slack": np.minimum(slack, _REACH * radii),
+        "matched": matched,
+        "shown": shown,
+    }
+    return Sighting(state=state)
+
+
+def _nearest(peaks: list[np.ndarray], points: np.ndarray) -> np.ndarray:
+    """NaN for a marker without peaks."""
+    return np.array(
+        [
+            own[np.abs(own - point).argmin()] if own.size else np.nan
+            for own, point in zip(peaks, points, strict=True)
+        ],
+        complex,
+    )
+
+
+def _expected(
+    places: np.ndarray, guess: np.ndarray, found: np.ndarray, known: np.ndarray, radii: np.ndarray
+) -> np.ndarray:
+    """Where each marker should be, going by the others that are known."""
+    if known.sum() <= _ENOUGH:
+        others = known & ~np.eye(len(known), dtype=np.bool_)
+        errors = np.where(others, found - guess, 0).sum(axis=1)
+        return np.asarray(guess + errors / np.maximum(others.sum(axis=1), 1))
+    moves, offsets = (found - places)[known], places[known] - places[:, None]
+    offsets /= np.abs(offsets).mean()
+    terms = np.stack([np.ones(offsets.shape), offsets.real, offsets.imag], axis=1)
+    nearness = (offsets != 0) / (np.abs(offsets) ** 2 + 0.05) ** 2
+    trust = np.ones(len(moves))
+    for _ in range(4):
+        weighted = terms * (nearness * trust)[:, None]
+        normal = weighted @ terms.swapaxes(1, 2) + 1e-6 * np.eye(3)
+        fitted = np.linalg.solve(normal, (weighted @ moves)[..., None])[:, 0, 0]
+        trust = 1 / (1 + (np.abs(fitted[known] - moves) / (radii[known] / 2)) ** 2) ** 2
+    return np.asarray(places + fitted)
+
+
+def _poses(keyed: np.ndarray, centres: np.ndarray) -> np.ndarray:
+    """How each marker's neighbourhood has turned and zoomed since the key."""
+    then, now = keyed - keyed[:, None], centres - centres[:, None]
+    weights = 1 / (np.abs(then) ** 4 + 1)
+    spread = (weights * np.abs(then) ** 2).sum(axis=1) + 1e-12
+    return np.asarray(((weights * now * then.conj()).sum(axis=1) + 1e-12) / spread)
+
+
+def _complex(pairs: np.ndarray) -> np.ndarray:
+    return np.asarray(pairs[:, 0] + 1j * pairs[:, 1])
+
+
+def _pairs(points: np.ndarray) -> np.ndarray:
+    return np.column_stack([points.real, points.imag])

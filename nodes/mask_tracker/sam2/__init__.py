@@ -1,0 +1,1 @@
+"""Tracking with SAM 2 (Ravi et al., "SAM 2: Segment Anything in Images and Videos")."""
