@@ -8,6 +8,7 @@ from typing import Any, Literal
 from cleanplate.api.graph import Graph
 from cleanplate.api.marks import TrackKey, parse_key
 from cleanplate.api.parameters import File, given
+from cleanplate.engine.media.formats import EXR, format_of
 
 Tracker = Literal["sam2", "flow", "points"]
 TrackKeys = Sequence[TrackKey | str] | TrackKey | str
@@ -50,7 +51,10 @@ def track_graph(
         grow=grow,
         separate=separate or None,
     )
-    graph.add("out", "Writer", {"source": f"{track}.image"}, path=Path(output))
+    target = format_of(Path(output))
+    picture = f"{track}.image" if target is EXR else f"{track}.grey"
+    depth = None if target is EXR else "uint16" if "uint16" in target.depths else "uint8"
+    graph.add("out", "Writer", {"source": picture}, **given(path=Path(output), depth=depth))
     return graph
 
 

@@ -18,7 +18,8 @@ def digest(*parts: object) -> str:
 
 def model_digest(model: BaseModel, *parts: object) -> str:
     """Covers the class and every field of a node or a pass."""
-    return digest(type(model).__module__, type(model).__qualname__, dict(model), *parts)
+    fields = dict(iter(model))  # `dict` would take a model with a field `keys` for a mapping.
+    return digest(type(model).__module__, type(model).__qualname__, fields, *parts)
 
 
 def file_stamp(path: Path) -> tuple[str, int, int] | None:

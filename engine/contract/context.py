@@ -27,10 +27,6 @@ class Context(Protocol):
         """The render scale. Multiply parameters that are in pixels by it."""
 
     @property
-    def threads(self) -> int:
-        """How many the render may use, for a library that runs threads of its own."""
-
-    @property
     def output(self) -> str:
         """The output being rendered."""
 

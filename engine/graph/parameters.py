@@ -74,8 +74,10 @@ def bind_parameters(
         # No interpolation overshoots, so values between valid keys are within bounds too.
         typed = {f: getattr(build(**{parameter: v}), parameter) for f, v in keys.keys.items()}
         shapes = {_numeric_shape(value) for value in typed.values()}
-        if None in shapes or len(shapes) > 1:
+        if None in shapes:
             raise refuse(parameter, f"{parameter}: only numbers take key frames")
+        if len(shapes) > 1:
+            raise refuse(parameter, f"{parameter}: every key frame needs equally many numbers")
         animated[parameter] = replace(keys, keys=typed)
     return Parameters(node, animated)
 

@@ -4,7 +4,6 @@ from collections.abc import Callable, Hashable, Mapping
 from typing import Any, TypeVar
 
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.schedule.settings import usable_cores
 from cleanplate.engine.schedule.site import Site
 from cleanplate.engine.schedule.source import NotPrepared, Source
 from cleanplate.engine.schedule.workspace import blame
@@ -34,10 +33,6 @@ class OpenContext:
         self._workspace = source.workspace
         self._region = region
         self._planning = planning
-
-    @property
-    def threads(self) -> int:
-        return self._workspace.settings.threads or usable_cores()
 
     @property
     def region(self) -> Region:

@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from functools import reduce
 from operator import or_
 
-import cv2
 import numpy as np
 
 from cleanplate.engine.values.matte import Matte

@@ -1,5 +1,6 @@
 """What a user marks, and how those marks are grouped into tracks."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from typing import Annotated, Self
@@ -18,7 +19,7 @@ class Key(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, defer_build=True)
 
     frame: int
-    object: str = Field("", pattern=r"^[A-Za-z0-9_]{0,64}$")
+    object: str = ""
     mask: int | None = Field(None, ge=1)
     """Which of the node's masks, counted from 1."""
     box: tuple[Pixels, Pixels, Pixels, Pixels] | None = None
@@ -26,6 +27,13 @@ class Key(BaseModel):
     not_points: tuple[Point, ...] = ()
     radius: float | None = Field(None, ge=1, le=LARGEST_MARKER)
     """Makes each of `points` a marker."""
+
+    @field_validator("object")
+    @classmethod
+    def _suits_a_channel(cls, name: str) -> str:
+        if not re.fullmatch(r"\w{0,64}", name, re.ASCII):
+            raise ValueError(f"an object's name is letters, digits and underscores, not '{name}'")
+        return name
 
     @field_validator("box")
     @classmethod

@@ -2,8 +2,6 @@
 
 import math
 from collections.abc import Sequence
-from functools import reduce
-from operator import or_
 
 import cv2
 import numpy as np
@@ -13,8 +11,10 @@ from cleanplate.nodes.mask_tracker.edges import Weighted, blended
 from cleanplate.nodes.mask_tracker.motion import LEAST_SIDE, dense_flow
 from cleanplate.nodes.mask_tracker.view import View, fitted, resized, size_of
 
-_DOUBTFUL = -3.0
+_DOUBTFUL = -4.5
 """The logit above which a pixel may well be the object's."""
+_DOUBT_REACH = 0.2
+"""As a share of the object's size. Doubts that are further off are about other objects."""
 _MARGIN = 0.01
 """As a share of the frame's height. It holds the lens's blur and the track's usual error."""
 _FLOW_PIXELS = 160**2
@@ -22,16 +22,20 @@ _FLOW_PIXELS = 160**2
 
 def covering(view: View, tracks: Weighted, tight: Matte) -> Matte:
     """A hard matte of all that may be the object, and a margin."""
-    doubts = (seen.extent(_DOUBTFUL) & view.bounds for _, seen in tracks)
     if not tight.region:
         return tight
     margin = max(_MARGIN * min(view.bounds.shape), *(seen.cell for _, seen in tracks), 2)
-    region = reduce(or_, doubts, tight.region).grown(math.ceil(margin))
-    maybe = tight.over(region) > 0.1
+    reach = _DOUBT_REACH * max(tight.region.shape)
+    region = tight.region.grown(math.ceil(reach + margin)) & (view.bounds | tight.region)
+    maybe = tight.over(region) > 0
     if tracks:
-        maybe |= blended(tracks, region, region.shape) > _DOUBTFUL
-    away = cv2.distanceTransform((~maybe).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_PRECISE)
-    return Matte.from_array(away <= margin, region, tight.display_window)
+        maybe |= (blended(tracks, region, region.shape) > _DOUBTFUL) & _within(maybe, reach)
+    return Matte.from_array(_within(maybe, margin), region, tight.display_window)
+
+
+def _within(flags: np.ndarray, distance: float) -> np.ndarray:
+    away = cv2.distanceTransform((~flags).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
+    return np.asarray(away <= distance)
 
 
 def swept(matte: Matte, tight: Matte, view: View, beside: Sequence[View], shutter: float) -> Matte:

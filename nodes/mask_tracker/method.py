@@ -46,7 +46,6 @@ class Step:
     """By number, so 0 gives the key."""
     camera_motion: Callable[[np.ndarray], np.ndarray]
     """Of (n, 2) points on the previous frame."""
-    threads: int
 
 
 class ObjectMethod(BaseModel, ABC):
@@ -55,10 +54,10 @@ class ObjectMethod(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @abstractmethod
-    def from_mask(self, view: "View", mask: Matte, threads: int) -> Sighting: ...
+    def from_mask(self, view: "View", mask: Matte) -> Sighting: ...
 
     @abstractmethod
-    def from_clicks(self, view: "View", clicks: Clicks, threads: int) -> Sighting: ...
+    def from_clicks(self, view: "View", clicks: Clicks) -> Sighting: ...
 
     @abstractmethod
     def follow(self, step: Step) -> Sighting: ...

@@ -1,8 +1,7 @@
 """The ways of tracking an object. Each loads its libraries only when it is used."""
 
-from collections.abc import Callable
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.values.matte import Matte
@@ -12,6 +11,7 @@ from cleanplate.nodes.mask_tracker.sighting import Sighting
 from cleanplate.nodes.trained import stamp
 
 if TYPE_CHECKING:
+    from cleanplate.nodes.mask_tracker.sam2.network import Network
     from cleanplate.nodes.mask_tracker.view import View
 
 
@@ -25,35 +25,34 @@ class Sam2(ObjectMethod):
             raise CleanplateError(f"the model's folder {folder} has no {' or '.join(missing)}")
         return cls(model=folder, stamps=tuple(stamp(folder / name) for name in FILES))
 
-    def from_mask(self, view: "View", mask: Matte, threads: int) -> Sighting:
+    def from_mask(self, view: "View", mask: Matte) -> Sighting:
         from cleanplate.nodes.mask_tracker.sam2.tracker import from_mask
 
-        return self._run(from_mask, threads, view, mask)
+        return from_mask(self._network(), view, mask)
 
-    def from_clicks(self, view: "View", clicks: Clicks, threads: int) -> Sighting:
+    def from_clicks(self, view: "View", clicks: Clicks) -> Sighting:
         from cleanplate.nodes.mask_tracker.sam2.tracker import from_clicks
 
-        return self._run(from_clicks, threads, view, clicks)
+        return from_clicks(self._network(), view, clicks)
 
     def follow(self, step: Step) -> Sighting:
         from cleanplate.nodes.mask_tracker.sam2.tracker import follow
 
-        return self._run(follow, step.threads, step)
+        return follow(self._network(), step)
 
-    def _run(self, action: Callable[..., Sighting], threads: int, *arguments: Any) -> Sighting:
-        from cleanplate.nodes.mask_tracker.sam2.network import borrowed
+    def _network(self) -> "Network":
+        from cleanplate.nodes.mask_tracker.sam2.network import shared_network
 
-        with borrowed(self.model, self.stamps, threads) as network:
-            return action(network, *arguments)
+        return shared_network(self.model, self.stamps)
 
 
 class Flow(ObjectMethod):
-    def from_mask(self, view: "View", mask: Matte, threads: int) -> Sighting:
+    def from_mask(self, view: "View", mask: Matte) -> Sighting:
         from cleanplate.nodes.mask_tracker.flow.tracker import from_mask
 
         return from_mask(view, mask)
 
-    def from_clicks(self, view: "View", clicks: Clicks, threads: int) -> Sighting:
+    def from_clicks(self, view: "View", clicks: Clicks) -> Sighting:
         from cleanplate.nodes.mask_tracker.flow.start import from_clicks
 
         return from_clicks(view, clicks)

@@ -1,9 +1,11 @@
 """From keys on a few frames to a matte for the whole shot."""
 
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
+import numpy as np
 from pydantic import Field, model_validator
 
 from cleanplate.engine.contract.context import Context, Needs
@@ -13,6 +15,7 @@ from cleanplate.engine.contract.ports import Input
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
+from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import IMAGE, MATTE
 from cleanplate.nodes.mask_tracker.keys import Key, check_marker_keys, check_object_keys
 from cleanplate.nodes.mask_tracker.markers.tracks import MarkerTracks
@@ -26,13 +29,14 @@ class MaskTracker(Node):
     """Tracks objects or markers both ways from their keys, as far as the nearest cuts.
 
     `matte` is all of them together. `image` has that as its alpha, and the objects' own channels.
+    `grey` has it as its only colour, for formats other than EXR.
     """
 
     inputs = {
         "source": Input(IMAGE, "The plate."),
         "masks": Input(MATTE, "The keys' masks.", optional=True, repeated=True),
     }
-    outputs = {"matte": MATTE, "image": IMAGE}
+    outputs = {"matte": MATTE, "image": IMAGE, "grey": IMAGE}
 
     keys: tuple[Key, ...] = Field(min_length=1, max_length=2000)
     """Each has a `frame`, perhaps an `object` name, and either `mask`, the number of one of
@@ -93,13 +97,15 @@ class MaskTracker(Node):
         joined = Matte.union(list(mattes.values()))
         if ctx.output == "matte":
             return joined
-        channels = {"A": joined}
+        channels = {"Y" if ctx.output == "grey" else "A": joined}
         if self.separate:
             channels |= {f"matte.{name}": matte for name, matte in mattes.items()}
         plate: Image = ctx.fetch("source")
-        region = joined.region or plate.data_window
-        planes = {name: matte.over(region) for name, matte in channels.items()}
-        return plate.with_only(planes, region, data=True)
+        image = plate.with_only({}, joined.region, data=True)
+        for name, matte in channels.items():  # Each is held only where it is not zero.
+            region = matte.region or Region(0, 0, 1, 1)
+            image = image.with_channels({name: matte.over(region)}, region, np.float32)
+        return replace(image, nbytes=sum(matte.nbytes for matte in channels.values()))
 
     def _tracks(self) -> ObjectTracks | MarkerTracks:
         keys = self.keys or ()

@@ -46,7 +46,7 @@ class ReadObjectKey(ReadKey):
                 return Sighting()
             # A faint mask marks the same object as a solid one.
             solid = Matte(mask.region, mask.alpha / mask.alpha.max(), mask.display_window)
-            return self.method.from_mask(view, solid, ctx.threads)
+            return self.method.from_mask(view, solid)
         key, box = self.keys[0], None
         for corners in filter(None, (one.box for one in self.keys)):
             left, top, right, bottom = (edge * ctx.scale for edge in corners)
@@ -61,7 +61,7 @@ class ReadObjectKey(ReadKey):
         if not (box or len(inside) or prior):
             return Sighting()
         clicks = Clicks(box, inside, points_on_plate(ctx, key, outside, view.bounds), prior)
-        seen = self.method.from_clicks(view, clicks, ctx.threads)
+        seen = self.method.from_clicks(view, clicks)
         if not (seen.extent() or prior):
             raise CleanplateError(f"{key} outlines nothing; draw a mask for it")
         return seen if seen.extent() else Sighting()

@@ -78,9 +78,7 @@ class Follow(Scan[Sighting]):
             previous, last = earlier(number - 2), last - self.direction
         view, previous_view = shot.view_of(ctx, ctx.frame), shot.view_of(ctx, last)
         camera = partial(shot.camera_motion, ctx, start=last, end=ctx.frame)
-        return self.follow(
-            Step(number, view, previous, previous_view, earlier, camera, ctx.threads)
-        )
+        return self.follow(Step(number, view, previous, previous_view, earlier, camera))
 
     def _reach(self, ctx: Context) -> int:
         """A step starts two frames back if the one between is damaged."""

@@ -6,10 +6,12 @@ from hypothesis import strategies as st
 
 from cleanplate.api import Graph, Keys, NodeError
 from cleanplate.engine.contract.passes import PerFrame
+from cleanplate.engine.contract.ports import Input
 
 from support.toys import (
     AS_FLOAT32,
     CALLS,
+    NUMBER,
     Add,
     Analyse,
     Count,
@@ -38,6 +40,29 @@ def test_only_what_the_requested_frames_depend_on_is_run(tmp_path):
     assert stages_of(graph, "2,4") == [("n1.square", 4), ("n1.running", 4), ("end", 2)]
     assert calls("square") == calls("running") == [1, 2, 3, 4]
     assert (tmp_path / "4").read_text() == "30"
+
+
+def test_one_connection_of_a_repeated_input_can_be_needed_alone():
+    class Second(Filter):
+        inputs = {"numbers": Input(NUMBER, "Several.", repeated=True)}
+        keys: int = 0  # `dict` would take a node with a field of this name for a mapping.
+
+        def frames_needed(self, ctx):
+            return {"numbers.1": [ctx.frame]}
+
+        def render(self, ctx):
+            return ctx.fetch("numbers.1")
+
+    def key_and_value(*gains):
+        graph = Graph()
+        counts = [graph.add(f"n{at}", Count(gain=gain)) for at, gain in enumerate(gains)]
+        graph.add("second", Second, {"numbers": counts})
+        with graph.open() as session:
+            return session.key("second", 2), session.pull("second", 2)
+
+    assert key_and_value(1, 5)[1] == 10
+    assert key_and_value(1, 5) == key_and_value(2, 5)
+    assert key_and_value(1, 5)[0] != key_and_value(1, 6)[0]
 
 
 def test_a_later_render_continues_from_the_disk(tmp_path):

@@ -11,6 +11,7 @@ from cleanplate.nodes.mask_tracker.view import View, fitted, moved_to, resized, 
 
 _PIXELS = 256**2
 _CLICK_RADIUS = 3
+_ALIKE = (40, 40, 40)
 
 
 def from_clicks(view: View, clicks: Clicks) -> Sighting:
@@ -30,10 +31,11 @@ def from_clicks(view: View, clicks: Clicks) -> Sighting:
     if prior := clicks.prior:
         labels[moved_to(prior.logits, prior.window, window, shape, -SURE) > 0] = cv2.GC_PR_FGD
     picture = cv2.convertScaleAbs(view.picture(window, shape), alpha=255)
-    for points, likely in ((clicks.inside, cv2.GC_PR_FGD), (clicks.outside, cv2.GC_PR_BGD)):
-        for point in cells(points):
-            around = cv2.circle(np.zeros_like(labels), point, min(shape) // 12, 1, cv2.FILLED)
-            labels[(around > 0) & (labels != cv2.GC_BGD)] = likely
+    for point in cells(clicks.inside):
+        near = cv2.circle(np.zeros_like(labels), point, min(shape) // 12, 1, cv2.FILLED)
+        labels[(near > 0) & (labels != cv2.GC_BGD)] = cv2.GC_PR_FGD
+    for point in cells(clicks.outside):
+        labels[_patch_at(picture, point) & (labels != cv2.GC_BGD)] = cv2.GC_PR_BGD
     for points, certain in ((clicks.inside, cv2.GC_FGD), (clicks.outside, cv2.GC_BGD)):
         for point in cells(points):
             cv2.circle(labels, point, _CLICK_RADIUS, certain, cv2.FILLED)
@@ -47,3 +49,13 @@ def from_clicks(view: View, clicks: Clicks) -> Sighting:
         cv2.ellipse(found, (np.mean(corners, axis=0).tolist(), size.tolist(), 0), 1, cv2.FILLED)
     mask = Matte.from_array(resized(found.astype(np.float32), window.shape), window)
     return from_mask(view, mask) if mask.region else Sighting()
+
+
+def _patch_at(picture: np.ndarray, point: list[int]) -> np.ndarray:
+    """The connected pixels of about the colour at a point. A click alone would teach too little."""
+    height, width = picture.shape[:2]
+    filled = np.zeros((height + 2, width + 2), np.uint8)
+    if 0 <= point[0] < width and 0 <= point[1] < height:
+        flags = 8 | cv2.FLOODFILL_MASK_ONLY | cv2.FLOODFILL_FIXED_RANGE
+        cv2.floodFill(cv2.blur(picture, (3, 3)), filled, point, 0, _ALIKE, _ALIKE, flags)
+    return filled[1:-1, 1:-1] > 0

@@ -19,6 +19,10 @@ _KEPT_HALF = 12
 _LEAST_SCORE = 0.7
 _MOST_PEAKS = 8
 _ZOOM_STEP = 1.06
+_DISTANCES = np.hypot(*np.indices((2 * _HALF + 1,) * 2, np.float32) - _HALF)
+_WEIGHTS = 1 / (1 + (_DISTANCES / (1.3 * _RADIUS)) ** 8)
+"""What lies further out may not move with the marker."""
+_WEIGHTS /= _WEIGHTS.sum()
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,30 +87,32 @@ def best_pose(view: View, marker: Marker, centre: complex, suggested: complex) -
     return max((pose for pose in options if 1 / 8 < abs(pose) < 8), key=merit)
 
 
-def partly_shows(view: View, marker: Marker, centre: complex) -> bool:
-    """Whether some of the marker and some of its surround are where they should be."""
+def showing(view: View, marker: Marker, centre: complex) -> tuple[float, float]:
+    """The shares of the marker, and of its surround, that look as they should."""
     patch = _patch(view, centre, marker.step, _HALF)
+    shares = []
     for template in marker.templates():
         rim = np.concatenate([template[[0, -1]], template[:, [0, -1]].swapaxes(0, 1)])
         contrast = np.linalg.norm(template - np.median(rim, axis=(0, 1)), axis=2)
         own = contrast > 0.5 * contrast.max()
         alike = np.linalg.norm(patch - template, axis=2) < 0.3 * contrast.max()
-        if alike[own].sum() > 0.1 * own.sum() and alike[~own].sum() > 0.1 * (~own).sum():
-            return True
-    return False
+        shares.append((alike[own].sum() / max(own.sum(), 1), alike[~own].mean()))
+    return max(shares)
 
 
 def _scores(patch: Floats, template: Floats) -> Floats:
     """Correlation, less where the contrast or the mean colour is far from the template's."""
-    size, inner = template.shape[:2], (slice(_HALF, -_HALF),) * 2
-    mean = template.mean(axis=(0, 1))
+    mean = np.tensordot(_WEIGHTS, template)
     pattern = template - mean
-    means = cv2.blur(patch, size)[inner]
-    variance = (cv2.blur(patch * patch, size)[inner] - means * means).sum(axis=2)
-    own = float(np.square(pattern).sum(axis=2).mean()) + 1e-8
-    shared = cv2.matchTemplate(patch, pattern, cv2.TM_CCORR) / (size[0] * size[1])
+    means, squares = (
+        cv2.filter2D(values, -1, _WEIGHTS)[_HALF:-_HALF, _HALF:-_HALF]
+        for values in (patch, np.square(patch).sum(axis=2))
+    )
+    variance = squares - np.square(means).sum(axis=2)
+    own = float(np.tensordot(_WEIGHTS, np.square(pattern)).sum()) + 1e-8
+    shared = cv2.matchTemplate(patch, pattern * _WEIGHTS[..., None], cv2.TM_CCORR)
     shift = np.square(means - mean).sum(axis=2)
-    return np.asarray(shared / np.sqrt(own * np.clip(variance, own / 4, None)) / (1 + 2 * shift))
+    return np.asarray(shared / np.sqrt(own * np.maximum(variance, own / 4)) / (1 + 2 * shift))
 
 
 def _patch(view: View, centre: complex, step: float, half: int) -> Floats:

@@ -9,6 +9,7 @@ from cleanplate.nodes.mask_tracker.view import View
 
 _REACH = 12
 """How far from where it is expected a marker may be found, in its own radii."""
+_INERTIA = 0.4
 _ENOUGH = 4
 """Markers that show how their neighbours move better than the whole picture does."""
 
@@ -25,7 +26,7 @@ def start(view: View, centres: np.ndarray, radii: np.ndarray) -> Sighting:
         "poses": _pairs(np.ones_like(places)),
         "slack": _REACH * radii,
         "matched": np.ones(len(radii), np.bool_),
-        "shown": np.ones(len(radii), np.bool_),
+        "showing": np.ones((len(radii), 2)),
     }
     return Sighting(state=state)
 
@@ -50,8 +51,14 @@ def follow(step: Step) -> Sighting:
     spans = np.minimum(np.abs(guesses - middles).max(axis=0), 2 * _REACH * radii) + reach
     peaks = [matching.peaks(step.view, *job) for job in zip(markers, middles, spans, strict=True)]
 
+    # A grid that moves by its own spacing looks still, and the picture's motion may be that of an
+    # occluder. So a sudden change of speed must explain clearly more of the markers.
+    inertia = _INERTIA if step.number > 1 else _INERTIA / 6
+
     def cost(guess: np.ndarray) -> float:
-        return float(np.fmin(np.abs(_nearest(peaks, guess) - guess) / reach, 1).sum())
+        unexplained = np.fmin(np.abs(_nearest(peaks, guess) - guess) / reach, 1)
+        jolt = np.minimum(np.abs(guess - places - velocities) / reach, 1)
+        return float((unexplained + inertia * jolt).sum())
 
     guess = min(guesses, key=cost)
     found = _nearest(peaks, guess)
@@ -67,12 +74,12 @@ def follow(step: Step) -> Sighting:
     centres = np.where(matched, found, expected)
     velocities = np.where(before["matched"], centres, expected) - places
     suggested = _poses(_complex(key["centres"]), centres)
-    shown = matched.copy()
+    showing = np.ones((len(markers), 2))
     for index, marker in enumerate(markers):
         if matched[index]:
             poses[index] = matching.best_pose(step.view, marker, centres[index], suggested[index])
         else:
-            shown[index] = matching.partly_shows(step.view, marker, centres[index])
+            showing[index] = matching.showing(step.view, marker, centres[index])
     slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + radii / 2)
     state = {
         "radii": key["radii"] * np.abs(poses),
@@ -82,7 +89,7 @@ def follow(step: Step) -> Sighting:
         "poses": _pairs(poses),
         "slack": np.minimum(slack, _REACH * radii),
         "matched": matched,
-        "shown": shown,
+        "showing": showing,
     }
     return Sighting(state=state)
 

@@ -25,6 +25,7 @@ from cleanplate.nodes.mask_tracker.sighting import Sighting
 from cleanplate.nodes.shape.drawing import strokes
 
 MOST_MARKERS = 1000
+_SOME = 0.1
 _TRACK = "markers"
 
 
@@ -116,7 +117,7 @@ class MarkerTracks:
                     drawn[key.object].append(mask)
                     if not (self.cover or self.shutter or key.points):
                         continue
-                lines[key.object].append(found[seen.state["shown"] & (owners == owner)])
+                lines[key.object].append(found[self._shown(seen) & (owners == owner)])
             # A name has one track, from its nearest key. Markers without a name only add up.
             taken |= {key.object for key in groups[start]} - {""}
         mattes = {}
@@ -126,6 +127,11 @@ class MarkerTracks:
             own = Matte(discs.region, discs.alpha, plate.display_window)
             mattes[name] = Matte.union([own, *drawn[name]])
         return mattes
+
+    def _shown(self, seen: Sighting) -> np.ndarray:
+        """A sliver at an occluder's edge is too thin to recognise, but its surround is not."""
+        own, surround = (seen.state["showing"] > _SOME).T
+        return np.asarray(surround if self.cover else own & surround)
 
     def _lines(self, ctx: Context, start: int, seen: Sighting) -> np.ndarray:
         """For each marker: where it is as the shutter opens and as it closes, and its radius."""

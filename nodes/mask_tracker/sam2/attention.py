@@ -1,9 +1,14 @@
-"""SAM 2's attention, on transformers' weights, for any size of picture and quick on a CPU."""
+"""SAM 2's attention, on transformers' weights: for any size of picture, and in parallel parts."""
 
+from functools import partial
 from typing import Any
 
 import torch
 from torch import Tensor, nn
+
+from cleanplate.nodes.mask_tracker.sam2.parallel import spread
+
+_PARTS = 4
 
 
 def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
@@ -11,7 +16,7 @@ def attend(query: Tensor, key: Tensor, value: Tensor) -> Tensor:
     return ((query * query.shape[-1] ** -0.5) @ key.mT).softmax(-1) @ value
 
 
-class EncoderAttention(nn.Module):
+class WindowAttention(nn.Module):
     """Stands in for transformers' own, which also computes weights that it never uses."""
 
     def __init__(self, original: Any) -> None:
@@ -19,17 +24,38 @@ class EncoderAttention(nn.Module):
         self.original = original
 
     def forward(self, hidden_states: Tensor, **_: Any) -> Tensor:
-        layer = self.original
-        query, key, value = layer.qkv(hidden_states).chunk(3, dim=-1)
-        if layer.query_stride:
+        query, key, value = self.original.qkv(hidden_states).chunk(3, dim=-1)
+        if stride := self.original.query_stride:
             planes = query.contiguous().permute(0, 3, 1, 2)
-            query = nn.functional.max_pool2d(planes, layer.query_stride).permute(0, 2, 3, 1)
+            query = nn.functional.max_pool2d(planes, stride).permute(0, 2, 3, 1)
+        return self.mix(query, key, value)
+
+    def mix(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         heads = (
-            tokens.flatten(1, 2).unflatten(2, (layer.num_attention_heads, -1)).transpose(1, 2)
+            tokens.flatten(1, 2).unflatten(2, (self.original.num_attention_heads, -1)).movedim(2, 1)
             for tokens in (query, key, value)
         )
-        mixed: Tensor = layer.proj(attend(*heads).transpose(1, 2).reshape(query.shape))
+        mixed: Tensor = self.original.proj(attend(*heads).movedim(1, 2).reshape(query.shape))
         return mixed
+
+
+def encode(block: Any, hidden: Tensor) -> Tensor:
+    """One block of the image encoder, whose attention is ours, on (1, side, side, channels)."""
+    if not block.window_size:
+        bands = hidden.chunk(_PARTS, dim=1)
+        projected = spread(lambda band: block.attn.original.qkv(block.layer_norm1(band)), bands)
+        query, key, value = torch.cat(projected, dim=1).chunk(3, dim=-1)
+
+        def finish(pair: tuple[Tensor, Tensor]) -> Tensor:
+            mixed = pair[0] + block.attn.mix(pair[1], key, value)
+            finished: Tensor = mixed + block.mlp(block.layer_norm2(mixed))
+            return finished
+
+        return torch.cat(spread(finish, list(zip(bands, query.chunk(_PARTS, 1), strict=True))), 1)
+    half = -(-hidden.shape[1] // (2 * block.window_size)) * block.window_size
+    quarters = [part for band in hidden.split(half, dim=1) for part in band.split(half, dim=2)]
+    done = spread(block, quarters)
+    return torch.cat([torch.cat(done[at : at + 2], dim=2) for at in range(0, len(done), 2)], dim=1)
 
 
 class MemoryAttention:
@@ -45,25 +71,43 @@ class MemoryAttention:
 
     def __call__(self, tokens: Tensor, memory: Tensor, places: Tensor, pointers: int) -> Tensor:
         """The last `pointers` rows of the memory belong to no place in a picture."""
-        placed = memory + places
-        for layer in self._module.layers:
-            own, normal = layer.self_attn, layer.layer_norm1(tokens)
-            query, key = self._turned(own.q_proj(normal)), self._turned(own.k_proj(normal))
-            tokens = tokens + own.o_proj(attend(query, key, own.v_proj(normal)))
+        placed, layers = memory + places, list(self._module.layers)
 
-            cross = layer.cross_attn_image
-            query = self._turned(cross.q_proj(layer.layer_norm2(tokens)))
-            key = cross.k_proj(placed)
-            key[:-pointers] = self._turned(key[:-pointers])
-            # There is one head, so the narrow memory can be mixed first and widened after.
-            tokens = tokens + cross.o_proj(cross.v_proj(attend(query, key, memory)))
+        def recall(layer: Any) -> Tensor:
+            key: Tensor = layer.cross_attn_image.k_proj(placed)
+            key[:-pointers] = _turned(key[:-pointers], self._turns)
+            return key
 
-            hidden = layer.activation(layer.linear1(layer.layer_norm3(tokens)))
-            tokens = tokens + layer.linear2(hidden)
+        for layer, recalled in zip(layers, spread(recall, layers), strict=True):
+            normal = layer.layer_norm1(tokens)
+            key = _turned(layer.self_attn.k_proj(normal), self._turns)
+            work = partial(
+                _condition, layer, (key, layer.self_attn.v_proj(normal)), (recalled, memory)
+            )
+            parts = zip(
+                *(whole.chunk(_PARTS) for whole in (tokens, normal, self._turns)), strict=True
+            )
+            tokens = torch.cat(spread(work, list(parts)))
         conditioned: Tensor = self._module.layer_norm(tokens)
         return conditioned
 
-    def _turned(self, tokens: Tensor) -> Tensor:
-        """The rotary encoding of position, for the tokens of whole pictures."""
-        pairs = torch.view_as_complex(tokens.float().view(-1, *self._turns.shape, 2))
-        return torch.view_as_real(pairs * self._turns).view(tokens.shape).to(tokens.dtype)
+
+def _condition(
+    layer: Any, own: tuple[Tensor, Tensor], earlier: tuple[Tensor, Tensor], part: tuple[Tensor, ...]
+) -> Tensor:
+    """One layer for some of the tokens, given the keys and values of all, and of the memory."""
+    tokens, normal, turns = part
+    query = _turned(layer.self_attn.q_proj(normal), turns)
+    tokens = tokens + layer.self_attn.o_proj(attend(query, *own))
+    cross = layer.cross_attn_image
+    query = _turned(cross.q_proj(layer.layer_norm2(tokens)), turns)
+    # There is one head, so the narrow memory can be mixed first and widened after.
+    tokens = tokens + cross.o_proj(cross.v_proj(attend(query, *earlier)))
+    out: Tensor = tokens + layer.linear2(layer.activation(layer.linear1(layer.layer_norm3(tokens))))
+    return out
+
+
+def _turned(tokens: Tensor, turns: Tensor) -> Tensor:
+    """The rotary encoding of position. The turns repeat for each picture."""
+    pairs = torch.view_as_complex(tokens.float().view(-1, *turns.shape, 2))
+    return torch.view_as_real(pairs * turns).view(tokens.shape).to(tokens.dtype)

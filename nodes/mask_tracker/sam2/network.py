@@ -1,7 +1,6 @@
 """SAM 2's steps, one at a time and with no state, so that the host can keep a track's memory."""
 
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -14,8 +13,9 @@ from numpy.typing import NDArray
 from torch import Tensor
 
 from cleanplate.kernels.kernel import Floats
-from cleanplate.nodes.mask_tracker.sam2.attention import EncoderAttention, MemoryAttention
+from cleanplate.nodes.mask_tracker.sam2.attention import MemoryAttention, WindowAttention, encode
 from cleanplate.nodes.mask_tracker.sam2.checkpoint import load
+from cleanplate.nodes.mask_tracker.sam2.parallel import keep_this_thread_serial, spread
 
 SIDE = 448
 """Of the square that the network sees. The encoder's windows tile it with no padding."""
@@ -29,7 +29,7 @@ Click = tuple[float, float, int]
 """x and y from 0 to 1, and a label: 0 outside, 1 inside, 2 and 3 a box's first and last corner."""
 NO_CLICK: Click = (0, 0, -1)
 
-_turn = Lock()
+_loading = Lock()
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,7 +49,7 @@ class Network:
         self._type = torch.bfloat16 if native else torch.float32
         backbone = model.vision_encoder.backbone
         for block in backbone.blocks:
-            block.attn = EncoderAttention(block.attn)
+            block.attn = WindowAttention(block.attn)
 
         # Positions are worked out once, before the weights lose precision.
         def sines(module: Any) -> Tensor:
@@ -75,13 +75,11 @@ class Network:
         hidden = encoder.backbone.patch_embed(pixels[None].permute(0, 3, 1, 2)) + self._patch_places
         stages = []
         for index, block in enumerate(encoder.backbone.blocks):
-            hidden = block(hidden)
+            hidden = encode(block, hidden)
             if index in encoder.backbone.stage_ends:
                 stages.append(hidden.permute(0, 3, 1, 2))
-        quarter, eighth, sixteenth, coarsest = (
-            convolve(stage)
-            for convolve, stage in zip(encoder.neck.convs[::-1], stages, strict=True)
-        )
+        laterals = list(zip(encoder.neck.convs[::-1], stages, strict=True))
+        quarter, eighth, sixteenth, coarsest = spread(lambda pair: pair[0](pair[1]), laterals)
         sixteenth = sixteenth + torch.nn.functional.interpolate(coarsest, scale_factor=2)
         return decoder.conv_s0(quarter), decoder.conv_s1(eighth), sixteenth
 
@@ -173,16 +171,11 @@ def _planes(tokens: Tensor) -> Tensor:
     return tokens.view(1, _GRID, _GRID, -1).permute(0, 3, 1, 2)
 
 
-@contextmanager
-def borrowed(model: str | Path, stamp: object, threads: int) -> Iterator[Network]:
-    """A track's frames cannot run side by side, so tracks take turns, each on all the threads."""
-    with _turn, torch.inference_mode():
-        before = torch.get_num_threads()
-        torch.set_num_threads(threads)
-        try:
-            yield _network(model, stamp)
-        finally:
-            torch.set_num_threads(before)
+def shared_network(model: str | Path, stamp: object) -> Network:
+    """Loaded once, and ready for the calling thread."""
+    keep_this_thread_serial()
+    with _loading:
+        return _network(model, stamp)
 
 
 @lru_cache(maxsize=1)

@@ -11,11 +11,10 @@ from cleanplate.nodes.mask_tracker.method import Clicks, Step
 from cleanplate.nodes.mask_tracker.sam2.look import CELLS, SQUARE, Look, around, room
 from cleanplate.nodes.mask_tracker.sam2.network import NO_CLICK, Network
 from cleanplate.nodes.mask_tracker.sam2.outline import outline
-from cleanplate.nodes.mask_tracker.sighting import SURE, Sighting, likely, logits_of
+from cleanplate.nodes.mask_tracker.sighting import Sighting, likely, logits_of
 from cleanplate.nodes.mask_tracker.view import (
     View,
     centre_of,
-    moved_to,
     resized,
     size_of,
     window_at,

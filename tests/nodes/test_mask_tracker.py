@@ -1,0 +1,342 @@
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+
+from cleanplate.api import Graph, GraphError, NodeError, Region, TrackKey, track_graph
+from cleanplate.nodes.mask_tracker.sam2 import checkpoint
+
+from support.files import planes_of, same_bits, save
+from support.shots import FIRST, SIZE, disc, load_frames, pan, save_frames
+from support.tracking import BLUE, Rolling, marker_shot, overlap, with_ball
+
+WHOLE = Region(0, 0, SIZE[1], SIZE[0])
+
+
+@pytest.fixture
+def shot(tmp_path):
+    return Rolling(tmp_path, [40 + 7 * t for t in range(12)])
+
+
+@pytest.fixture
+def short(tmp_path):
+    return Rolling(tmp_path, [60, 70, 80])
+
+
+def stages(graph, frames=None, **options):
+    """How many frames of each stage a render worked on."""
+    seen = {}
+    graph.render(frames, progress=lambda now: seen.update({now.stage: now.total}), **options)
+    return seen
+
+
+def test_it_tracks_both_ways_and_returns_a_soft_key_exactly(shot):
+    soft = cv2.GaussianBlur(shot.mattes[5], (0, 0), 1)
+    found = shot.track(shot.key(5, soft))
+    assert same_bits(found[5], soft)
+    assert min(map(overlap, found, shot.mattes)) > 0.9
+
+
+def test_a_later_key_corrects_the_track(shot):
+    wrong = shot.key(0, disc(140, 30))
+    assert shot.scores(wrong)[-1] < 0.1
+    assert shot.scores([wrong, shot.key(6)])[4:].min() > 0.9
+
+
+def test_an_empty_key_ends_the_track(shot):
+    found = shot.track([shot.key(0), shot.key(6, np.zeros(SIZE, np.float32))])
+    assert min(map(overlap, found[:6], shot.mattes)) > 0.9
+    assert not np.any(found[6:])
+
+
+def test_a_new_key_leaves_the_other_tracks_cached(shot):
+    first = shot.key(0)
+    shot.graph(first).render()
+    again = " ".join(stages(shot.graph([first, shot.key(8)])))
+    assert "after 1009" in again
+    assert "1001" not in again
+
+
+def test_a_part_is_the_same_bytes_as_the_whole_and_is_not_tracked_twice(shot, tmp_path):
+    graph = shot.graph(shot.key(2), cover=True, shutter=0.5)
+    graph.render(threads=2)
+    whole = {file.name: file.read_bytes() for file in shot.output.parent.iterdir()}
+    assert stages(graph) == {"out": 12}
+    shutil.rmtree(shot.output.parent)
+    part = stages(graph, "1007-1008", threads=1, memory=0, cache=tmp_path / "other")
+    assert part["track.after 1003"] == 5
+    assert [f.read_bytes() == whole[f.name] for f in shot.output.parent.iterdir()] == [True] * 2
+
+
+def test_a_track_stops_at_a_cut_unless_told_there_is_none(tmp_path):
+    shot = Rolling(tmp_path, [60 + 2 * t for t in range(8)], pan(4) + pan(4, seed=5))
+    found = shot.track(shot.key(1))
+    assert [frame.any() for frame in found] == [True] * 4 + [False] * 4
+    assert [frame.any() for frame in shot.track(shot.key(6))] == [False] * 4 + [True] * 4
+    assert shot.scores([shot.key(0), shot.key(4)]).min() > 0.9
+    assert shot.scores(shot.key(1), cuts=[]).min() > 0.8
+
+
+def test_a_damaged_frame_and_bad_pixels_do_not_end_a_track(shot):
+    shot.frames[4] = np.full_like(shot.frames[4], 5)
+    shot.frames[7][50:53, 85:88] = np.nan, np.inf, -np.inf
+    shot.save()
+    found = shot.track(shot.key(0))
+    assert np.isfinite(found).all()
+    assert min(map(overlap, found[5:], shot.mattes[5:])) > 0.9
+
+
+@pytest.mark.parametrize("method", ["flow", "sam2"])
+def test_an_object_that_leaves_is_found_when_it_returns(tmp_path, method):
+    shot = Rolling(tmp_path, [140, 150, 300, 40, 48])
+    found = shot.track(shot.key(0), method=method)
+    assert not found[2].any()
+    assert min(map(overlap, found, shot.mattes)) > 0.85
+
+
+def test_an_object_is_found_again_beyond_an_occluder(tmp_path):
+    shot = Rolling(tmp_path, [25 + 6 * t for t in range(22)])
+    for frame, matte in zip(shot.frames, shot.mattes, strict=True):
+        frame[:, 65:110], matte[:, 65:110] = (0.02, 0.1, 0.03), 0
+    shot.save()
+    found = shot.track(shot.key(0))
+    assert [t for t in range(22) if found[t].any() and not shot.mattes[t].any()] == []
+    assert min(map(overlap, found[15:], shot.mattes[15:])) > 0.8
+
+
+def test_exposure_does_not_matter(shot):
+    usual = shot.track(shot.key(0))
+    shot.frames = [frame / 256 for frame in shot.frames]
+    shot.save()
+    assert min(map(overlap, shot.track(shot.key(0)), usual)) > 0.99
+
+
+def test_objects_get_their_own_channels(shot):
+    shot.frames, others = zip(*(with_ball(f, 140, 95, 12, BLUE) for f in shot.frames), strict=True)
+    shot.save()
+    keys = [shot.key(0, name="red"), "blue:1003=box:126,81,155,110"]
+    shot.graph(keys, separate=True).render()
+    planes = planes_of(shot.output.with_name("matte.1010.exr"))
+    assert overlap(planes["matte.red"], shot.mattes[9]) > 0.9
+    assert overlap(planes["matte.blue"], others[9]) > 0.85
+    assert same_bits(planes["A"], np.maximum(planes["matte.red"], planes["matte.blue"]))
+
+
+def test_the_margin_covers_the_object_and_follows_its_speed(tmp_path):
+    def extent(speed, **options):
+        shot = Rolling(tmp_path, [80 - speed, 80, 80 + speed])
+        matte = shot.graph(shot.key(0), **options).pull("track", FIRST + 1)
+        assert matte.over(WHOLE)[shot.mattes[1] > 0].min() == 1
+        return np.array(matte.region.shape)
+
+    still = extent(0, cover=True, shutter=1)
+    assert (still > 33).all()
+    assert (still < 44).all()
+    np.testing.assert_allclose(extent(10, cover=True, shutter=1) - still, (0, 10), atol=2)
+    np.testing.assert_allclose(extent(0, cover=True, grow=5) - still, 10, atol=1)
+
+
+def test_overscan_and_a_proxy_scale_keep_keys_in_place(shot):
+    windows = {"corner": (-20, -10), "display": (0, 0, 140, 90)}
+    save_frames(shot.folder, "plate", shot.frames, **windows)
+    graph = shot.graph("1001=box:2,28,39,65")
+    for scale in (1, 0.5):
+        region = graph.pull("track", FIRST + 8, scale=scale).region
+        edges = np.array([region.left, region.top, region.right, region.bottom])
+        np.testing.assert_allclose(edges / scale, (60, 30, 93, 63), atol=3)
+
+
+def test_edges_follow_a_large_plate(tmp_path):
+    size = (600, 900)
+    pairs = [with_ball(f, 400 + 9 * t, 300, 220) for t, f in enumerate(pan(2, size=size))]
+    plate = save_frames(tmp_path, "plate", [frame for frame, _ in pairs])
+    key = TrackKey(FIRST, save(tmp_path / "drawn.exr", pairs[0][1], ["A"]))
+    matte = track_graph(plate, key, tmp_path / "o.#.exr", method="flow").pull("track", FIRST + 1)
+    assert overlap(matte.over(Region(0, 0, 900, 600)), pairs[1][1]) > 0.995
+
+
+def test_sam2_gives_the_same_bytes_on_any_threads(short, tmp_path):
+    graph = short.graph(short.key(0), method="sam2")
+    one, other = (
+        graph.pull("track", FIRST + 1, threads=n, cache=tmp_path / str(n)) for n in (1, 3)
+    )
+    assert one.region
+    assert same_bits(one.alpha, other.alpha)
+
+
+@pytest.mark.parametrize(
+    "keys", [None, ["1002=box:53,39,88,74"], ["1002=point:70,56", "1002=not:20,20"]], ids=str
+)
+def test_sam2_tracks_from_a_mask_a_box_or_points(short, keys):
+    assert short.scores(keys or short.key(1), method="sam2").min() > 0.9
+
+
+@pytest.mark.parametrize("method", ["flow", "sam2"])
+def test_a_negative_point_trims_the_track_that_reaches_it(short, method):
+    short.frames, others = zip(
+        *(with_ball(f, 130, 56, 14, BLUE) for f in short.frames), strict=True
+    )
+    short.save()
+    both = short.key(0, np.maximum(short.mattes[0], others[0]))
+    assert short.track(both, method=method)[2][56, 130] == 1
+    found = short.track([both, "1002=not:130,56"], method=method)
+    assert overlap(found[2], short.mattes[2]) > 0.85
+
+
+def test_sam2_from_a_folder_is_silent_and_leaves_the_process_alone(short, tmp_path):
+    from huggingface_hub import hf_hub_download
+
+    for name in checkpoint.FILES:
+        (tmp_path / name).symlink_to(hf_hub_download(checkpoint.DEFAULT_MODEL, name))
+    script = """
+import os, sys, cv2, torch  # Importing OpenCV changes LD_LIBRARY_PATH.
+from cleanplate.api import track_graph
+def state():
+    random = torch.get_rng_state().tolist()
+    return dict(os.environ), torch.get_num_threads(), torch.get_default_dtype(), random
+before = state()
+track_graph(*sys.argv[1:4], model=sys.argv[4]).render("1002", threads=3)
+assert state() == before, set(os.environ.items()) ^ set(before[0].items())
+"""
+    words = [sys.executable, "-c", script, short.plate, short.key(0), short.output, tmp_path]
+    done = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path)
+    assert (done.stderr, done.stdout, done.returncode) == ("", "", 0), done.stderr
+    assert overlap(load_frames(short.output)[0], short.mattes[1]) > 0.9
+
+
+def test_our_attention_is_transformers_own():
+    import torch
+
+    from cleanplate.nodes.mask_tracker.sam2.attention import (
+        MemoryAttention,
+        WindowAttention,
+        encode,
+    )
+
+    model = checkpoint.load(checkpoint.DEFAULT_MODEL)
+    random = torch.Generator().manual_seed(0)
+    for block in model.vision_encoder.backbone.blocks[:6]:
+        hidden = torch.randn((1, 24, 24, block.dim), generator=random)
+        expected = block(hidden)
+        block.attn = WindowAttention(block.attn)
+        torch.testing.assert_close(encode(block, hidden), expected, atol=1e-3, rtol=1e-3)
+
+    config = model.config
+    config.memory_attention_rope_feat_sizes = [3, 3]
+    theirs = type(model.memory_attention)(config).eval()
+    theirs.load_state_dict(model.memory_attention.state_dict())
+    tokens, memory, places = (torch.randn(s, generator=random) for s in [(9, 256), *[(22, 64)] * 2])
+    expected = theirs(tokens[:, None], memory[:, None], None, places[:, None], 4)
+    ours = MemoryAttention(model, 3)(tokens, memory, places, 4)
+    torch.testing.assert_close(ours, expected.view(9, 256), atol=1e-3, rtol=1e-3)
+
+
+def test_without_the_extra_the_error_says_what_to_do(short, monkeypatch):
+    monkeypatch.setitem(sys.modules, "transformers", None)
+    with pytest.raises(GraphError, match=r"cleanplate\[track\].*method flow"):
+        short.track(short.key(0), method="sam2")
+    assert short.scores(short.key(0)).min() > 0.9
+
+
+def test_a_folder_that_holds_no_model_is_named(short, tmp_path):
+    with pytest.raises(GraphError, match=r"has no config\.json or model\.safetensors"):
+        short.track(short.key(0), method="sam2", model=tmp_path)
+    for name in checkpoint.FILES:
+        (tmp_path / name).write_text("{}")
+    with pytest.raises(NodeError, match="is not a SAM 2 video model"):
+        short.track(short.key(0), method="sam2", model=tmp_path)
+
+
+def marker_tracks(folder, count, start, **options):
+    pictures, centres, clear = zip(*marker_shot(count, **options), strict=True)
+    plate = save_frames(folder, "plate", pictures)
+    keys = [
+        f"m{number}:{FIRST + start}=marker:{at.real},{at.imag},3"
+        for number, at in enumerate(centres[start])
+    ]
+    return track_graph(plate, keys, folder / "out.####.exr", separate=True), centres, clear
+
+
+# In the shorter shot, the occluder moves by about the markers' spacing in each frame.
+@pytest.mark.parametrize(("count", "start"), [(20, 19), (10, 0)])
+def test_like_markers_pass_behind_an_occluder_without_swapping(tmp_path, count, start):
+    graph, centres, clear = marker_tracks(tmp_path, count, start)
+    graph.render()
+    rows, columns = np.indices(SIZE) + 0.5
+    hidden = 0
+    for t in range(count):
+        planes = planes_of(tmp_path / f"out.{FIRST + t}.exr")
+        for number, centre in enumerate(centres[t]):
+            alpha = planes[f"matte.m{number}"]
+            if clear[t][number] < -4:
+                hidden += 1
+                assert not alpha.any(), (t, number)
+            elif clear[t][number] > 0:
+                assert abs(np.average(columns + 1j * rows, weights=alpha) - centre) < 1, (t, number)
+    assert hidden > count
+
+
+def test_markers_can_be_keyed_by_painting_spots(tmp_path):
+    pictures, centres, _ = zip(*marker_shot(12), strict=True)
+    first, last = (
+        np.max([disc(at.real - 0.5, at.imag - 0.5, 3.3) for at in centres[t]], axis=0)
+        for t in (0, -1)
+    )
+    key = TrackKey(FIRST, save(tmp_path / "spots.exr", first, ["A"]))
+    plate = save_frames(tmp_path, "plate", pictures)
+    graph = track_graph(plate, key, tmp_path / "out.####.exr", method="points")
+    assert same_bits(graph.pull("track", FIRST).over(WHOLE), first)
+    assert overlap(graph.pull("track", FIRST + 11).over(WHOLE), last) > 0.65
+
+
+def test_a_lone_marker_is_followed_against_the_background(tmp_path):
+    places = [(30 + 9 * t, 50 + 12 * np.sin(t / 2)) for t in range(12)]
+    frames = [with_ball(f, x, y, 4)[0] for f, (x, y) in zip(pan(12), places, strict=True)]
+    plate = save_frames(tmp_path, "plate", frames)
+    graph = track_graph(plate, "1001=marker:30.5,50.5,4.5", tmp_path / "o.#.exr")
+    assert overlap(graph.pull("track", FIRST + 11).over(WHOLE), disc(*places[11], 4.5)) > 0.7
+
+
+@pytest.mark.parametrize(
+    ("keys", "options", "message"),
+    [
+        ([], {}, "at least 1"),
+        ("999=box:1,1,9,9", {}, "on frame 999 is outside the shot, 1001-1003"),
+        ("1001=box:5,5,5,9", {}, "two opposite corners"),
+        ("1001=box:500,5,600,9", {}, "box that is outside the plate"),
+        ("1001=point:500,5", {}, "500,5, which is outside the plate"),
+        ("1001=not:5,5", {}, "only says where the object is not"),
+        (["1001=box:1,1,9,9", "1001=box:20,1,29,9"], {}, "give each object a name"),
+        (["1001=drawn.exr", "1001=point:5,5"], {}, "takes no box or points"),
+        ("1001=marker:5,5,3", {}, "only the method points"),
+        ("1001=point:5,5", {"method": "points"}, "points with a radius"),
+        (["1001=marker:5,5,3"] * 2, {"method": "points"}, "same point"),
+        ("1001=point:5,5", {"separate": True}, "need a name"),
+        ("a b:1001=point:5,5", {}, "letters, digits"),
+        ("1001=point:5,5", {"model": "other/model"}, "takes no model"),
+        ("1001=point:5,5", {"cuts": [7]}, "cut at frame 7 is outside"),
+        ("1001=absent.png", {}, "absent.png"),
+        ("1001=empty.exr", {}, "empty.exr is empty"),
+        ("1001=small.exr", {}, "small.exr is 8x8, but .* is 176x112"),
+    ],
+)
+def test_bad_keys_are_refused(short, monkeypatch, keys, options, message):
+    monkeypatch.chdir(short.folder)
+    save(Path("empty.exr"), np.zeros(SIZE, np.float32), ["A"])
+    save(Path("small.exr"), np.ones((8, 8), np.float32), ["A"])
+    with pytest.raises((GraphError, NodeError), match=message):
+        short.track(keys, **options)
+    assert not short.output.parent.exists()
+
+
+def test_a_still_or_a_missing_connection_is_refused(short):
+    for path, message in ((short.plate, "uses mask 1, of 0"), (short.key(0)[5:], "a sequence")):
+        graph = Graph()
+        graph.add("plate", "Reader", path=path)
+        graph.add("track", "MaskTracker", {"source": "plate"}, keys=[{"frame": FIRST, "mask": 1}])
+        with pytest.raises(GraphError, match=message):
+            graph.pull("track")
