@@ -1,6 +1,7 @@
 """The mattes of a removal: read from files, tracked from keys, or drawn."""
 
 from collections.abc import Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -26,15 +27,17 @@ def add_tracks(
     removed, kept = map(listed_keys, keys)
     if (tracker or model) and not (removed or kept):
         raise GraphError("a tracker or a model is given, but no key to track from")
-    method = "points" if has_markers(removed) else tracker
+    # Markers always take the method points, which leaves `tracker` and `model` to the holdouts.
+    markers = has_markers(removed) or tracker == "points"
+    add = partial(add_tracker, graph, source=source, cuts=cuts)
     tracks, holdouts = [], []
     if removed:
-        own_model = None if method == "points" and kept else model
-        options = {"method": method, "model": own_model, "cover": True, "shutter": _SHUTTER}
-        tracks = [add_tracker(graph, "track", source, removed, channels[0], cuts=cuts, **options)]
+        method, own_model = ("points", None if kept else model) if markers else (tracker, model)
+        margin: dict[str, Any] = {"cover": True, "shutter": _SHUTTER}
+        tracks = [add("track", removed, channels[0], method=method, model=own_model, **margin)]
     if kept:
-        options = {"method": None if tracker == "points" else tracker, "model": model, "cuts": cuts}
-        holdouts = [add_tracker(graph, "holdout_track", source, kept, channels[1], **options)]
+        method = None if tracker == "points" else tracker
+        holdouts = [add("holdout_track", kept, channels[1], method=method, model=model)]
     return tracks, holdouts
 
 

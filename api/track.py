@@ -40,9 +40,9 @@ def track_graph(
     track = add_tracker(
         graph,
         "track",
-        source,
         listed,
         mask_channel,
+        source=source,
         method=method or ("points" if has_markers(listed) else None),
         model=model,
         cuts=None if cuts is None else list(cuts),
@@ -70,10 +70,10 @@ def has_markers(keys: Sequence[TrackKey]) -> bool:
 def add_tracker(
     graph: Graph,
     name: str,
-    source: str,
     keys: Sequence[TrackKey],
     channel: str | None,
     *,
+    source: str,
     model: File | None,
     **parameters: Any,
 ) -> str:

@@ -4,7 +4,6 @@ import math
 from bisect import bisect_left
 from collections.abc import Mapping
 from dataclasses import dataclass
-from itertools import pairwise
 
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import Pass
@@ -84,7 +83,7 @@ class ObjectTracks:
     def passes(self) -> Mapping[str, Pass]:
         passes: dict[str, Pass] = {}
         for name, frames in by_object(self.keys).items():
-            for before, frame in pairwise([None, *frames]):
+            for before, frame in zip([None, *frames], frames, strict=False):
                 keys, corrects = frames[frame], None
                 if before is not None and not any(key.mask or key.box for key in keys):
                     corrects = pass_name(name, before, before + 1)

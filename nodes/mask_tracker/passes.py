@@ -117,4 +117,4 @@ def points_on_plate(ctx: Context, key: Key, points: list[Point], bounds: Region)
             and bounds.top <= y * ctx.scale <= bounds.bottom
         ):
             raise CleanplateError(f"{key} has the point {x:g},{y:g}, which is outside the plate")
-    return np.array(points, float).reshape(-1, 2) * ctx.scale
+    return np.asarray(np.reshape(points, (-1, 2)) * ctx.scale, float)

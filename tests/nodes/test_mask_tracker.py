@@ -159,10 +159,20 @@ def test_edges_follow_a_large_plate(tmp_path):
     assert overlap(matte.over(Region(0, 0, 900, 600)), pairs[1][1]) > 0.995
 
 
+def test_sam2_is_spared_every_other_frame_of_calm_motion(tmp_path, monkeypatch):
+    from cleanplate.nodes.mask_tracker.sam2.network import Network
+
+    pictures, see = [], Network.see
+    monkeypatch.setattr(Network, "see", lambda *given: pictures.append(1) or see(*given))
+    shot = Rolling(tmp_path, [80, 78, 76, 74])
+    assert shot.scores(shot.key(0), method="sam2").min() > 0.9
+    assert len(pictures) == 2
+
+
 def test_sam2_gives_the_same_bytes_on_any_threads(short, tmp_path):
     graph = short.graph(short.key(0), method="sam2")
     one, other = (
-        graph.pull("track", FIRST + 1, threads=n, cache=tmp_path / str(n)) for n in (1, 3)
+        graph.pull("track", FIRST + 2, threads=n, cache=tmp_path / str(n)) for n in (1, 3)
     )
     assert one.region
     assert same_bits(one.alpha, other.alpha)

@@ -26,8 +26,8 @@ def from_clicks(view: View, clicks: Clicks) -> Sighting:
         return list(((points - (window.left, window.top)) * scale).astype(int).tolist())
 
     labels = np.full(shape, cv2.GC_BGD, np.uint8)
-    corners = cells(np.array([[extent.left, extent.top], [extent.right, extent.bottom]]))
-    cv2.rectangle(labels, *corners, cv2.GC_PR_FGD if clicks.box else cv2.GC_PR_BGD, cv2.FILLED)
+    first, last = cells(np.array([[extent.left, extent.top], [extent.right, extent.bottom]]))
+    cv2.rectangle(labels, first, last, cv2.GC_PR_FGD if clicks.box else cv2.GC_PR_BGD, cv2.FILLED)
     if prior := clicks.prior:
         labels[moved_to(prior.logits, prior.window, window, shape, -SURE) > 0] = cv2.GC_PR_FGD
     picture = cv2.convertScaleAbs(view.picture(window, shape), alpha=255)
@@ -41,12 +41,14 @@ def from_clicks(view: View, clicks: Clicks) -> Sighting:
             cv2.circle(labels, point, _CLICK_RADIUS, certain, cv2.FILLED)
     if 0 < np.count_nonzero(labels & 1) < labels.size:
         cv2.setRNGSeed(0)  # Of this thread only. GrabCut starts from random clusters.
-        models = np.zeros((2, 1, 65))
-        cv2.grabCut(picture, labels, (0, 0, 0, 0), *models, 5, cv2.GC_INIT_WITH_MASK)
+        outside, inside = np.zeros((2, 1, 65))
+        cv2.grabCut(picture, labels, (0, 0, 0, 0), outside, inside, 5, cv2.GC_INIT_WITH_MASK)
     found, size = labels & 1, size_of(extent) * scale
     if clicks.box and not len(clicks.outside) and found.sum() < 0.1 * size.prod():
         # Colour does not tell the object apart. Its motion may, once the track runs.
-        cv2.ellipse(found, (np.mean(corners, axis=0).tolist(), size.tolist(), 0), 1, cv2.FILLED)
+        cv2.ellipse(
+            found, (np.mean([first, last], axis=0).tolist(), size.tolist(), 0), 1, cv2.FILLED
+        )
     mask = Matte.from_array(resized(found.astype(np.float32), window.shape), window)
     return from_mask(view, mask) if mask.region else Sighting()
 

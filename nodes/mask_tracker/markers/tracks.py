@@ -1,6 +1,6 @@
 """The tracks of markers: their passes, and the discs that they give on a frame."""
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -61,7 +61,7 @@ def _spots(ctx: Context, key: Key) -> list[tuple[float, float, float]]:
     circles = [cv2.minEnclosingCircle(outline) for outline in outlines]
     if max(radius for _, radius in circles) > LARGEST_MARKER * ctx.scale:
         raise CleanplateError(
-            f"{mask.origin} has a spot of over {LARGEST_MARKER} pixels in radius, which is no marker"
+            f"{mask.origin} has a spot of over {LARGEST_MARKER} pixels in radius, a marker's most"
         )
     left, top = mask.region.left + 0.5, mask.region.top + 0.5
     return [(left + x, top + y, radius + 0.5) for (x, y), radius in circles]
@@ -89,7 +89,7 @@ class MarkerTracks:
         return passes
 
     def needs(self, ctx: Context) -> Needs:
-        needs = {"source": (ctx.frame,)}
+        needs: dict[str, Iterable[int]] = {"source": (ctx.frame,)}
         for start, keys in by_frame(self.keys).items():
             needs[pass_name(_TRACK, start, start)] = (start,)
             for frame in (ctx.frame, self._moving_frame(ctx, start)):

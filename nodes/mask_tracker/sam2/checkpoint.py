@@ -64,7 +64,7 @@ def _download(model: str, name: str) -> Path:
 
     class Silent(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
-            super().__init__(*arguments, **options | {"disable": True})
+            super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
     try:
         cached = try_to_load_from_cache(model, name)

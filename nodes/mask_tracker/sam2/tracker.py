@@ -8,6 +8,7 @@ from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.region import EMPTY, Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.mask_tracker.method import Clicks, Step
+from cleanplate.nodes.mask_tracker.sam2.between import between
 from cleanplate.nodes.mask_tracker.sam2.look import CELLS, SQUARE, Look, around, room
 from cleanplate.nodes.mask_tracker.sam2.network import NO_CLICK, Network
 from cleanplate.nodes.mask_tracker.sam2.outline import outline
@@ -48,7 +49,7 @@ def from_clicks(network: Network, view: View, clicks: Clicks) -> Sighting:
 
 
 def _key(network: Network, look: Look, logits: Floats, alpha: Floats) -> Sighting:
-    state = {
+    state: dict[str, np.ndarray] = {
         "memory": network.remember(look.features, alpha),
         "pointer": look.guess.pointer,
         "good": np.zeros(0, np.int64),
@@ -60,6 +61,8 @@ def _key(network: Network, look: Look, logits: Floats, alpha: Floats) -> Sightin
 
 
 def follow(network: Network, step: Step) -> Sighting:
+    if "memory" in step.previous.state and (carried := between(step)):
+        return carried
     before, look = step.previous.state, _find(network, step)
     state = {name: before[name] for name in ("good", "centre", "size")} | {"velocity": np.zeros(2)}
     if not look.extent:
