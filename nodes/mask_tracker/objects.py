@@ -95,7 +95,7 @@ class ObjectTracks:
 
     def needs(self, ctx: Context) -> Needs:
         around = range(ctx.frame - 1, ctx.frame + 2) if self.shutter else [ctx.frame]
-        needs = {**shot.view_needs(around), "layers": (ctx.frame,) * bool(self.shutter)}
+        needs = {**shot.view_needs(around), "links": (ctx.frame,) * bool(self.shutter)}
         for name, frames in by_object(self.keys).items():
             needs |= mask_needs(ctx, frames.get(ctx.frame, ()))
             for start in _weights(list(frames), ctx.frame):

@@ -56,6 +56,7 @@ class Follow(Scan[Sighting]):
         return {
             **shot.view_needs([ctx.frame, *behind]),
             "layers": behind,
+            "links": behind[:1],
             "layout": (ctx.frame,),
             pass_name(self.track, self.key_frame, self.key_frame): (self.key_frame,),
         }

@@ -6,10 +6,12 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from cleanplate.engine.contract.context import Context, Needs
-from cleanplate.engine.contract.passes import Pass
+from cleanplate.engine.contract.passes import Pass, PerFrame
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, Layout
+from cleanplate.kernels.curve import decode, encode
 from cleanplate.kernels.mesh import CELL
+from cleanplate.kernels.proxy import unpack
 from cleanplate.nodes.analysis.proxy import MakeProxy, Proxy, make_proxy
 from cleanplate.nodes.mesh_flow_estimate import MeshFlowEstimate
 
@@ -17,6 +19,7 @@ if TYPE_CHECKING:
     from cleanplate.nodes.mask_tracker.view import View
 
 _ANALYSIS_SIZE = 256
+_BLACK, _SAME_COLOUR = 0.1, 0.025
 
 
 class MakeWholeProxy(MakeProxy):
@@ -34,11 +37,42 @@ class MakeWholeProxy(MakeProxy):
         return make_proxy(plate, hidden, layout)
 
 
+class FindLinks(PerFrame[tuple[bool, bool]]):
+    """Before a plain screen, one fast subject is all the structure there is, and looks like a cut.
+
+    A false cut would end a track, so one that leaves most colours in place is not believed.
+    """
+
+    detected: bool
+
+    def frames_needed(self, ctx: Context) -> Needs:
+        return {"layers": (ctx.frame,), "proxy": range(ctx.frame - 1, ctx.frame + 2)}
+
+    def compute(self, ctx: Context) -> tuple[bool, bool]:
+        before, after = (
+            bool(ctx.fetch("layers").linked[_side(way)])
+            or (self.detected and ctx.frame + way in ctx.shot and _mostly_kept(ctx, ctx.frame + way))
+            for way in (-1, 1)
+        )
+        return before, after
+
+
+def _mostly_kept(ctx: Context, other: int) -> bool:
+    proxies: list[Proxy] = [ctx.fetch("proxy", frame) for frame in (ctx.frame, other)]
+    first, second = (
+        encode(decode(unpack(proxy.packed)[0], proxy.exposure), proxies[0].exposure)
+        for proxy in proxies
+    )
+    lit = np.maximum(first, second).max(axis=0) > _BLACK
+    kept = np.abs(first - second).max(axis=0) < _SAME_COLOUR
+    return bool((kept & lit).sum() > lit.sum() / 2)
+
+
 def shot_passes(cuts: tuple[int, ...] | None) -> Mapping[str, Pass]:
     estimate = MeshFlowEstimate.model_construct(
         analysis_size=_ANALYSIS_SIZE, quality="draft", cuts=cuts
     )
-    return {**estimate.passes(), "proxy": MakeWholeProxy()}
+    return {**estimate.passes(), "proxy": MakeWholeProxy(), "links": FindLinks(detected=cuts is None)}
 
 
 def view_needs(frames: Iterable[int]) -> Needs:
@@ -53,7 +87,7 @@ def view_of(ctx: Context, frame: int) -> "View":
 
 def is_linked(ctx: Context, frame: int, direction: int) -> bool:
     """Whether the next frame that way is of the same shot."""
-    return bool(ctx.fetch("layers", frame).linked[_side(direction)])
+    return bool(ctx.fetch("links", frame)[_side(direction)])
 
 
 def is_damaged(ctx: Context, frame: int) -> bool:

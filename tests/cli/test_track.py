@@ -59,8 +59,9 @@ def test_remove_takes_markers_off(cleanplate, tmp_path):
     bars = [np.float32(np.median(picture[..., 1], axis=0) < 0.15)[None] for picture in pictures]
     holdout = save_frames(tmp_path, "bar", [bar.repeat(112, axis=0) for bar in bars])
     assert cleanplate("remove", plate, *keys, "--holdout", holdout, "--output", output)[0] == 0
-    assert min(picture[..., 0].max() for picture in pictures) > 0.7
-    assert max(clean[..., 0].max() for clean in load_frames(output)) < 0.35
+    for picture, clean, bar in zip(pictures, load_frames(output), bars, strict=True):
+        assert (picture[..., 0] * (1 - bar)).max() > 0.7
+        assert (clean[..., 0] * (1 - bar)).max() < 0.15
 
 
 def test_remove_draws_boxes_and_wires(cleanplate, tmp_path):

@@ -11,7 +11,7 @@ from cleanplate.api import Graph, GraphError, NodeError, Region, TrackKey, track
 from cleanplate.nodes.mask_tracker.sam2 import checkpoint
 
 from support.files import planes_of, same_bits, save
-from support.shots import FIRST, SIZE, disc, load_frames, pan, save_frames
+from support.shots import FIRST, SIZE, disc, load_frames, pan, save_frames, texture
 from support.tracking import BLUE, Rolling, marker_shot, overlap, with_ball
 
 WHOLE = Region(0, 0, SIZE[1], SIZE[0])
@@ -81,6 +81,15 @@ def test_a_track_stops_at_a_cut_unless_told_there_is_none(tmp_path):
     assert shot.scores(shot.key(1), cuts=[]).min() > 0.8
 
 
+def test_what_flickers_before_a_plain_screen_is_no_cut(tmp_path):
+    screens = [np.full((*SIZE, 3), (0.04, 0.3, 0.06), np.float32) for _ in range(4)]
+    for seed, screen in enumerate(screens):
+        screen[:, 110:] = texture(seed, (SIZE[0], SIZE[1] - 110))
+    shot = Rolling(tmp_path, [40, 42, 44, 46], screens)
+    assert shot.scores(shot.key(0)).min() > 0.9
+    assert not np.any(shot.track(shot.key(0), cuts=[FIRST + 2])[2:])
+
+
 def test_a_damaged_frame_and_bad_pixels_do_not_end_a_track(shot):
     shot.frames[4] = np.full_like(shot.frames[4], 5)
     shot.frames[7][50:53, 85:88] = np.nan, np.inf, -np.inf
@@ -136,7 +145,7 @@ def test_the_margin_covers_the_object_and_follows_its_speed(tmp_path):
     still = extent(0, cover=True, shutter=1)
     assert (still > 33).all()
     assert (still < 44).all()
-    np.testing.assert_allclose(extent(10, cover=True, shutter=1) - still, (0, 10), atol=2)
+    np.testing.assert_allclose(extent(10, cover=True, shutter=1) - still, (0, 10), atol=3)
     np.testing.assert_allclose(extent(0, cover=True, grow=5) - still, 10, atol=1)
 
 

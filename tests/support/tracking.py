@@ -1,6 +1,7 @@
 """Generated shots of things that move, whose mattes are known."""
 
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import cv2
@@ -9,15 +10,17 @@ import numpy as np
 from cleanplate.api import track_graph
 
 from support.files import save
-from support.shots import FIRST, SIZE, disc, load_frames, pan, save_frames, texture, view
+from support.shots import FIRST, SIZE, disc, load_frames, save_frames, texture, view
 
 RED, BLUE = (3.5, 0.4, 0.3), (0.3, 0.6, 4.0)
+
+_texture = cache(texture)
 
 
 def with_ball(frame, x, y=56, radius=16, tint=RED):
     """The frame with a textured ball on it, and the ball's matte."""
     matte = disc(x, y, radius, frame.shape[:2])
-    skin = view(texture(7, (256, 512)), 100 - x, 50 - y, frame.shape[:2]) * np.float32(tint)
+    skin = view(_texture(7, (256, 512)), 100 - x, 50 - y, frame.shape[:2]) * np.float32(tint)
     return np.where(matte[..., None] > 0, skin, frame), matte
 
 
@@ -35,7 +38,8 @@ class Rolling:
     backgrounds: list | None = None
 
     def __post_init__(self):
-        self.backgrounds = self.backgrounds or pan(len(self.places), (2.0, 0.3))
+        scene, times = _texture(0, (256, 512)), range(len(self.places))
+        self.backgrounds = self.backgrounds or [view(scene, 2.0 * t, 0.3 * t) for t in times]
         pairs = [with_ball(*pair) for pair in zip(self.backgrounds, self.places, strict=True)]
         self.frames, self.mattes = map(list, zip(*pairs, strict=True))
         self.output = self.folder / "out" / "matte.####.exr"
@@ -71,7 +75,7 @@ def marker_shot(count, size=SIZE, grid=(3, 4), radius=3.0, speed=3.0):
     folds = np.random.default_rng(0).standard_normal((9, 16), np.float32)
     folds = cv2.resize(folds, (width, height), interpolation=cv2.INTER_CUBIC)
     screen = np.float32([0.04, 0.3, 0.06]) * np.exp(0.1 * folds)[..., None]
-    cloth = texture(3, (256, 256)) * np.float32(0.4)
+    cloth = _texture(3, (256, 256)) * np.float32(0.4)
     for t in range(count):
         pose = (1 + 0.1 * t / count) * np.exp(0.1j * t / count)
         shift = speed * 5 * complex(np.sin(t / 5), 0.4 * np.sin(t / 3))

@@ -28,6 +28,8 @@ _WEIGHTS /= _WEIGHTS.sum()
 @dataclass(frozen=True, eq=False)
 class Marker:
     portrait: Floats
+    latest: Floats
+    """How it last looked, which follows changes of light, focus and blur."""
     radius: float
     """On its key frame."""
     pose: complex
@@ -48,20 +50,26 @@ class Marker:
         copies = [_sampled(self.portrait, middle + turn * at, turn, _HALF) for at in offsets]
         return np.mean(copies, axis=0, dtype=np.float32)
 
-    def templates(self) -> list[Floats]:
+    def templates(self, pose: complex | None = None) -> list[Floats]:
         fast = abs(self.velocity) > _RADIUS * self.step
-        return [self.template(shutter=shutter) for shutter in ((0, 0.5) if fast else (0,))]
+        return [self.template(pose, shutter) for shutter in ((0, 0.5) if fast else (0,))]
 
 
 def portrait(view: View, centre: complex, radius: float) -> Floats:
     return _patch(view, centre, radius / _RADIUS, _KEPT_HALF)
 
 
+def appearance(view: View, centre: complex, radius: float) -> Floats:
+    return _patch(view, centre, radius / _RADIUS, _HALF)
+
+
 def peaks(view: View, marker: Marker, centre: complex, reach: float) -> np.ndarray:
     """The best places within reach of a point that look like the marker."""
     half = math.ceil(reach / marker.step) + 1
     patch = _patch(view, centre, marker.step, half + _HALF)
-    scores = np.max([_scores(patch, template) for template in marker.templates()], axis=0)
+    keyed = np.max([_scores(patch, template) for template in marker.templates()], axis=0)
+    # The key still has a say, or the marker would drift, or turn into what covers it.
+    scores = np.maximum(keyed, (keyed + _scores(patch, marker.latest)) / 2)
     highest = (scores >= cv2.dilate(scores, np.ones((5, 5)))) & (scores > _LEAST_SCORE)
     rows, columns = (index + 1 for index in highest[1:-1, 1:-1].nonzero())
     places = columns + 1j * rows - complex(half, half)
@@ -71,17 +79,18 @@ def peaks(view: View, marker: Marker, centre: complex, reach: float) -> np.ndarr
     # A place that is much the worse match is no rival, however near it lies.
     found = scores[rows, columns]
     best = np.argsort(-found, kind="stable")[:_MOST_PEAKS]
-    return np.asarray(centre + marker.step * places[best[found[best] > found.max(initial=0) - 0.2]])
+    return np.asarray(centre + marker.step * places[best[found[best] > found.max(initial=0) - 0.12]])
 
 
-def best_pose(view: View, marker: Marker, centre: complex, suggested: complex) -> complex:
-    patch = _patch(view, centre, marker.step, _HALF)
-    options = {suggested: 0.01, marker.pose: 0.005}
-    options |= {marker.pose * zoom: 0 for zoom in (_ZOOM_STEP, 1 / _ZOOM_STEP)}
-    shutters = (0, 0.5)[: len(marker.templates())]
+def best_pose(patch: Floats, marker: Marker, suggested: complex) -> complex:
+    """Of a marker with this appearance."""
+    options = {marker.pose * zoom: 0.0 for zoom in (_ZOOM_STEP, 1 / _ZOOM_STEP)}
+    options[marker.pose] = 0.01
+    if suggested:  # Blur passes for a zoom, so the marker's neighbours are the better witness.
+        options[suggested] = 0.1
 
     def merit(pose: complex) -> float:
-        score = max(_scores(patch, marker.template(pose, s))[0, 0] for s in shutters)
+        score = max(_scores(patch, template)[0, 0] for template in marker.templates(pose))
         return float(score + options[pose])
 
     return max((pose for pose in options if 1 / 8 < abs(pose) < 8), key=merit)
@@ -91,7 +100,7 @@ def showing(view: View, marker: Marker, centre: complex) -> tuple[float, float]:
     """The shares of the marker, and of its surround, that look as they should."""
     patch = _patch(view, centre, marker.step, _HALF)
     shares = []
-    for template in marker.templates():
+    for template in [*marker.templates(), marker.latest]:
         rim = np.concatenate([template[[0, -1]], template[:, [0, -1]].swapaxes(0, 1)])
         contrast = np.linalg.norm(template - np.median(rim, axis=(0, 1)), axis=2)
         own = contrast > 0.5 * contrast.max()

@@ -16,9 +16,10 @@ _ENOUGH = 4
 
 def start(view: View, centres: np.ndarray, radii: np.ndarray) -> Sighting:
     places = _complex(centres)
-    portraits = [matching.portrait(view, *marker) for marker in zip(places, radii, strict=True)]
+    discs = list(zip(places, radii, strict=True))
     state = {
-        "portraits": np.array(portraits),
+        "portraits": np.array([matching.portrait(view, *disc) for disc in discs]),
+        "latest": np.array([matching.appearance(view, *disc) for disc in discs], np.float16),
         "radii": radii,
         "centres": centres,
         "velocities": np.zeros_like(centres),
@@ -36,9 +37,10 @@ def follow(step: Step) -> Sighting:
     places, velocities, drifts, poses = (
         _complex(before[name]) for name in ("centres", "velocities", "drifts", "poses")
     )
+    latest = before["latest"].astype(np.float32)
     markers = [
         matching.Marker(*fields)
-        for fields in zip(key["portraits"], key["radii"], poses, velocities, strict=True)
+        for fields in zip(key["portraits"], latest, key["radii"], poses, velocities, strict=True)
     ]
     radii = before["radii"]
     camera = _complex(step.camera_motion(before["centres"]))
@@ -63,25 +65,30 @@ def follow(step: Step) -> Sighting:
     guess = min(guesses, key=cost)
     found = _nearest(peaks, guess)
     steady = before["matched"] & (np.abs(found - guess) < reach)
-    expected = _expected(places, guess, found, steady, radii)
+    # With none in sight the guess has drifted, but all of them alike.
+    drift = 0 if steady.any() else _agreed(found - guess, radii, reach)
+    expected = _expected(places, guess + drift, found, steady, radii)
     # A marker that has kept with its neighbours is believed only where they say it is.
-    found = _nearest(peaks, np.where(before["slack"] < reach, expected, guess))
+    free = steady & (before["slack"] >= reach)
+    found = np.where(free, found, _nearest(peaks, expected))
     miss = np.abs(found - expected)
-    free = (before["slack"] >= reach) & (np.abs(found - guess) < reach)
     matched = free | (miss < np.minimum(radii + before["slack"], reach))
 
-    expected = _expected(places, guess, found, steady & matched, radii)
+    expected = _expected(places, guess + drift, found, steady & matched, radii)
     centres = np.where(matched, found, expected)
-    velocities = np.where(before["matched"], centres, expected) - places
+    velocities = np.where(before["matched"], centres, expected) - drift - places
     suggested = _poses(_complex(key["centres"]), centres)
     showing = np.ones((len(markers), 2))
     for index, marker in enumerate(markers):
         if matched[index]:
-            poses[index] = matching.best_pose(step.view, marker, centres[index], suggested[index])
+            latest[index] = matching.appearance(step.view, centres[index], radii[index])
+            poses[index] = matching.best_pose(latest[index], marker, suggested[index])
         else:
             showing[index] = matching.showing(step.view, marker, centres[index])
-    slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + radii / 2)
+    widening = radii / (8 if steady.sum() > _ENOUGH else 2)
+    slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + widening)
     state = {
+        "latest": latest.astype(np.float16),
         "radii": key["radii"] * np.abs(poses),
         "centres": _pairs(centres),
         "velocities": _pairs(velocities),
@@ -105,6 +112,14 @@ def _nearest(peaks: list[np.ndarray], points: np.ndarray) -> np.ndarray:
     )
 
 
+def _agreed(offsets: np.ndarray, radii: np.ndarray, reach: np.ndarray) -> complex:
+    """The offset that several markers share, if any."""
+    near = np.abs(offsets) < reach
+    alike = (np.abs(offsets[:, None] - offsets) < 2 * radii) & near
+    most = alike[alike.sum(axis=1).argmax()]
+    return complex(offsets[most].mean()) if most.sum() >= 3 else 0
+
+
 def _expected(
     places: np.ndarray, guess: np.ndarray, found: np.ndarray, known: np.ndarray, radii: np.ndarray
 ) -> np.ndarray:
@@ -120,18 +135,20 @@ def _expected(
     trust = np.ones(len(moves))
     for _ in range(4):
         weighted = terms * (nearness * trust)[:, None]
-        normal = weighted @ terms.swapaxes(1, 2) + 1e-6 * np.eye(3)
+        normal = weighted @ terms.swapaxes(1, 2)
+        # Markers in one line say nothing of the slope across it.
+        normal += 1e-3 * normal[:, :1, :1] * np.diag([0, 1, 1]) + 1e-9 * np.eye(3)
         fitted = np.linalg.solve(normal, (weighted @ moves)[..., None])[:, 0, 0]
         trust = 1 / (1 + (np.abs(fitted[known] - moves) / (radii[known] / 2)) ** 2) ** 2
     return np.asarray(places + fitted)
 
 
 def _poses(keyed: np.ndarray, centres: np.ndarray) -> np.ndarray:
-    """How each marker's neighbourhood has turned and zoomed since the key."""
+    """How each marker's neighbourhood has turned and zoomed since the key. 0 if it is alone."""
     then, now = keyed - keyed[:, None], centres - centres[:, None]
     weights = 1 / (np.abs(then) ** 4 + 1)
     spread = (weights * np.abs(then) ** 2).sum(axis=1) + 1e-12
-    return np.asarray(((weights * now * then.conj()).sum(axis=1) + 1e-12) / spread)
+    return np.asarray((weights * now * then.conj()).sum(axis=1) / spread)
 
 
 def _complex(pairs: np.ndarray) -> np.ndarray:
