@@ -85,8 +85,7 @@ def follow(step: Step) -> Sighting:
             poses[index] = matching.best_pose(latest[index], marker, suggested[index])
         else:
             showing[index] = matching.showing(step.view, marker, centres[index])
-    widening = radii / (8 if steady.sum() > _ENOUGH else 2)
-    slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + widening)
+    slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + radii / 2)
     state = {
         "latest": latest.astype(np.float16),
         "radii": key["radii"] * np.abs(poses),
@@ -137,7 +136,7 @@ def _expected(
         weighted = terms * (nearness * trust)[:, None]
         normal = weighted @ terms.swapaxes(1, 2)
         # Markers in one line say nothing of the slope across it.
-        normal += 1e-3 * normal[:, :1, :1] * np.diag([0, 1, 1]) + 1e-9 * np.eye(3)
+        normal += 1e-4 * normal[:, :1, :1] * np.diag([0, 1, 1]) + 1e-9 * np.eye(3)
         fitted = np.linalg.solve(normal, (weighted @ moves)[..., None])[:, 0, 0]
         trust = 1 / (1 + (np.abs(fitted[known] - moves) / (radii[known] / 2)) ** 2) ** 2
     return np.asarray(places + fitted)
