@@ -8,7 +8,10 @@ from cleanplate.engine.values.region import Region
 T = TypeVar("T")
 
 Needs = Mapping[str, Iterable[int]]
-"""Frames by input name or pass name. Frames outside the shot and unconnected inputs are ignored."""
+"""Frames by input name or pass name. Frames outside the shot and unconnected inputs are ignored.
+
+`masks.0` names the first connection of a repeated input `masks`, without the others.
+"""
 
 
 class Context(Protocol):
