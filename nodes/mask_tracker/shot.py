@@ -51,7 +51,9 @@ class FindLinks(PerFrame[tuple[bool, bool]]):
     def compute(self, ctx: Context) -> tuple[bool, bool]:
         before, after = (
             bool(ctx.fetch("layers").linked[_side(way)])
-            or (self.detected and ctx.frame + way in ctx.shot and _mostly_kept(ctx, ctx.frame + way))
+            or (
+                self.detected and ctx.frame + way in ctx.shot and _mostly_kept(ctx, ctx.frame + way)
+            )
             for way in (-1, 1)
         )
         return before, after
@@ -72,7 +74,11 @@ def shot_passes(cuts: tuple[int, ...] | None) -> Mapping[str, Pass]:
     estimate = MeshFlowEstimate.model_construct(
         analysis_size=_ANALYSIS_SIZE, quality="draft", cuts=cuts
     )
-    return {**estimate.passes(), "proxy": MakeWholeProxy(), "links": FindLinks(detected=cuts is None)}
+    return {
+        **estimate.passes(),
+        "proxy": MakeWholeProxy(),
+        "links": FindLinks(detected=cuts is None),
+    }
 
 
 def view_needs(frames: Iterable[int]) -> Needs:

@@ -89,7 +89,9 @@ def blend_sources(sources: Sequence[Source], target: Target) -> tuple[Blend, Flo
     scale = 1 / np.maximum(kept, TINY)
     for source in few:
         source.weight *= scale
-    blend = Blend(few, np.zeros_like(sharp), sharp, cover).with_tones_of(broad, cover, _TONES / target.layout.factor)
+    blend = Blend(few, np.zeros_like(sharp), sharp, cover).with_tones_of(
+        broad, cover, _TONES / target.layout.factor
+    )
     return blend, total
 
 
@@ -120,4 +122,6 @@ def continued(blend: Blend, trust: Floats, target: Target, own: Floats) -> Blend
     kept = np.minimum(25 * trust, 1)
     broad = trust * blend.picture + rest
     textured = blend.times(kept) + Blend.smooth(smooth * (1 - kept))
-    return textured.with_tones_of(broad, np.ones_like(trust), _DOUBTFUL_TONES / target.layout.factor)
+    return textured.with_tones_of(
+        broad, np.ones_like(trust), _DOUBTFUL_TONES / target.layout.factor
+    )

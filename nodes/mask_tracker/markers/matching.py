@@ -79,7 +79,9 @@ def peaks(view: View, marker: Marker, centre: complex, reach: float) -> np.ndarr
     # A place that is much the worse match is no rival, however near it lies.
     found = scores[rows, columns]
     best = np.argsort(-found, kind="stable")[:_MOST_PEAKS]
-    return np.asarray(centre + marker.step * places[best[found[best] > found.max(initial=0) - 0.12]])
+    return np.asarray(
+        centre + marker.step * places[best[found[best] > found.max(initial=0) - 0.12]]
+    )
 
 
 def best_pose(patch: Floats, marker: Marker, suggested: complex) -> complex:
