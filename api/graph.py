@@ -26,6 +26,9 @@ class Options(TypedDict, total=False):
     memory: int
     cache: Path | str | None
     scale: float
+    device: str
+    runtime: str
+    video_memory: int | None
     progress: Callable[[Progress], None] | None
     cancel: Event | None
 

@@ -42,6 +42,12 @@ def render(
         Path | None,
         _option("Where analysis is kept.", show_default="$CLEANPLATE_CACHE, else the user's cache"),
     ] = None,
+    device: Annotated[str, _option("auto, cpu, cuda or cuda:N.")] = "auto",
+    runtime: Annotated[str, _option("What runs networks: auto, torch or tensorrt.")] = "auto",
+    video_memory: Annotated[
+        int | None,
+        _option("The GPU's budget.", parser=_bytes, metavar="SIZE", show_default="80% of the free"),
+    ] = None,
     save_graph: Annotated[
         Path | None, _option("Write the graph to this file, and render nothing.")
     ] = None,
@@ -53,6 +59,7 @@ def render(
         graph.save(save_graph)
         return
     options: Options = {"scale": scale, "threads": threads, "cache": cache}
+    options |= {"device": device, "runtime": runtime, "video_memory": video_memory}
     if memory is not None:
         options["memory"] = memory
     with show_progress() as options["progress"]:

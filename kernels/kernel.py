@@ -1,9 +1,10 @@
 """The `kernel` decorator: a body for one element, run over a grid.
 
-A body takes its indices, (y, x) or (layer, y, x), and then its arguments. Elements of one layer
-must not depend on each other; layers run in order. An array that is written must not overlap
-another argument. Bodies keep to what both numba and `cupyx.jit` accept: scalars that never change
-type, numpy's ufuncs and scalar types, `min`, `max`, `abs`, and functions marked as `helper`.
+A body takes its indices, (y, x) or (layer, y, x), and then its arguments. It runs where its arrays
+are. Elements must not depend on each other, except on the earlier layers of a
+`kernel_in_order`. An array that is written must not overlap another argument. Bodies keep to what
+both numba and `cupyx.jit` accept: scalars that never change type, numpy's ufuncs and scalar types,
+`min`, `max`, `abs`, and functions marked as `helper`.
 """
 
 import threading
@@ -13,10 +14,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
+from cleanplate.kernels.arrays import current_gpu
 from cleanplate.kernels.targets.source import helper
 from cleanplate.kernels.threads import share
 
-__all__ = ["Floats", "Grid", "Kernel", "Scalar", "helper", "kernel"]
+__all__ = ["Floats", "Grid", "Kernel", "Scalar", "helper", "kernel", "kernel_in_order"]
 
 Floats = NDArray[np.float32]
 # Inside a body, types are the compiler's: each target has its own arrays and scalars.
@@ -30,11 +32,19 @@ _first_use = threading.Lock()
 
 
 class Kernel:
-    def __init__(self, body: Callable[..., None]) -> None:
+    def __init__(self, body: Callable[..., None], in_order: bool) -> None:
         self.body = body
+        self.in_order = in_order
+        self.name = f"{body.__module__.rpartition('.')[2]}.{body.__name__.lstrip('_')}"
         self._launch: Callable[..., None] | None = None
 
     def __call__(self, shape: tuple[int, ...], *arguments: Any) -> None:
+        if (gpu := current_gpu(None)) and any(map(gpu.holds, arguments)):
+            gpu.launch(self, shape, arguments)
+        else:
+            self.on_cpu(shape, *arguments)
+
+    def on_cpu(self, shape: tuple[int, ...], *arguments: Any) -> None:
         launch = self._launch or self._load(len(shape))
         values = [np.float32(a) if isinstance(a, float) else a for a in arguments]
         layers, height, width = (1, *shape)[-3:]
@@ -57,4 +67,8 @@ class Kernel:
 
 
 def kernel(body: Callable[..., None]) -> Kernel:
-    return Kernel(body)
+    return Kernel(body, in_order=False)
+
+
+def kernel_in_order(body: Callable[..., None]) -> Kernel:
+    return Kernel(body, in_order=True)

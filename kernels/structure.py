@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32, int32, sqrt, uint64
 
-from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
+from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel_in_order
 from cleanplate.kernels.planes import blur, weighted
 
 _DIRECTIONS = 24
@@ -33,7 +33,7 @@ def _crossing(tensor: Grid, y: Scalar, x: Scalar, down: Scalar, across: Scalar) 
     return down * down * tensor[0, y, x] + across * across * tensor[1, y, x] + mixed
 
 
-@kernel
+@kernel_in_order
 def _add_line(
     line: int, y: int, x: int, picture: Grid, known: Grid, tensor: Grid, lines: Grid, sums: Grid
 ) -> None:

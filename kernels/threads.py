@@ -14,9 +14,15 @@ _current: ContextVar["Pool | None"] = ContextVar("kernel pool", default=None)
 class Pool:
     """Work that runs on it may `share` with its idle threads."""
 
-    def __init__(self, threads: int) -> None:
+    def __init__(self, threads: int, begin: Callable[[], None] = lambda: None) -> None:
+        """Each thread calls `begin` as it starts."""
+
+        def start() -> None:
+            _current.set(self)
+            begin()
+
         self.threads = threads
-        self._executor = ThreadPoolExecutor(threads, "cleanplate", _current.set, (self,))
+        self._executor = ThreadPoolExecutor(threads, "cleanplate", start)
         self._lock = Lock()
         self._unfinished = 0
 

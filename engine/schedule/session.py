@@ -51,6 +51,7 @@ class Session:
     def close(self) -> None:
         self._workers.close()
         self._workspace.memory.clear()
+        self._workspace.device.close()
 
     def frames(self, node: str) -> range | None:
         """A node's frames, or None for a still."""
@@ -95,6 +96,8 @@ class Session:
     def render(self, frames: FrameRequest | None = None) -> None:
         """Runs the analysis that the frames depend on, and then every writer."""
         writes = {self._outputs[name, ""]: at for name, at in self.writes(frames).items()}
+        if self._workspace.settings.device == "auto":
+            self._workspace.note(self._workspace.device_choice)
         with self._sequence({sink.site: at for sink, at in writes.items()}):
             prepare(dict(writes.items()), self._workers, self._analyse)
             jobs: list[Job] = [[(sink.render, f)] for sink, at in writes.items() for f in at]

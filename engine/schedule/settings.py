@@ -1,7 +1,8 @@
-"""How a graph is rendered. Only `scale` changes the pixels."""
+"""How a graph is rendered. `scale` changes the pixels, and the device their last bits."""
 
 import math
 import os
+import re
 from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
@@ -13,6 +14,7 @@ import platformdirs
 from cleanplate.engine.errors import GraphError
 
 DEFAULT_MEMORY = 768 << 20
+LEAST_VIDEO_MEMORY = 64 << 20
 MOST_THREADS = 1024
 CGROUP = Path("/sys/fs/cgroup")
 
@@ -35,6 +37,12 @@ class Settings:
     cache: Path | str | None = None
     """The disk cache's folder. By default `$CLEANPLATE_CACHE`, else the user's cache folder."""
     scale: float = 1.0
+    device: str = "auto"
+    """`cpu`, `cuda` or `cuda:N`. `auto` is the first GPU if CuPy can use one."""
+    runtime: str = "auto"
+    """What runs the networks on a GPU: `torch` or `tensorrt`."""
+    video_memory: int | None = None
+    """The GPU's budget, in bytes. By default, most of what is free."""
     progress: Callable[[Progress], None] | None = None
     """Called from any thread, one call at a time."""
     cancel: Event | None = None
@@ -47,6 +55,12 @@ class Settings:
             raise GraphError(f"memory cannot be negative, but is {self.memory}")
         if not 0 < self.scale <= 1:
             raise GraphError(f"scale must be above 0 and at most 1, not {self.scale}")
+        if not re.fullmatch(r"auto|cpu|cuda(:\d{1,3})?", self.device):
+            raise GraphError(f"device must be auto, cpu, cuda or cuda:N, not '{self.device}'")
+        if self.runtime not in ("auto", "torch", "tensorrt"):
+            raise GraphError(f"runtime must be auto, torch or tensorrt, not '{self.runtime}'")
+        if self.video_memory is not None and self.video_memory < LEAST_VIDEO_MEMORY:
+            raise GraphError(f"video memory must be at least {LEAST_VIDEO_MEMORY >> 20}M")
 
     @property
     def cache_folder(self) -> Path:

@@ -17,7 +17,7 @@ class Workers:
     def __init__(self, workspace: Workspace) -> None:
         self.threads = workspace.settings.threads or usable_cores()
         self._workspace = workspace
-        self._pool = Pool(self.threads)
+        self._pool = Pool(self.threads, workspace.device.enter)
 
     def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Starts the items in order. After an error or Ctrl-C, no work is left running."""

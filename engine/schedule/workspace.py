@@ -10,14 +10,13 @@ from threading import Event, Lock
 from cleanplate.engine.cache.digest import digest
 from cleanplate.engine.cache.disk import DiskCache
 from cleanplate.engine.cache.memory import MemoryCache
+from cleanplate.engine.devices.choice import choose
 from cleanplate.engine.errors import Cancelled, CleanplateError, NodeError
 from cleanplate.engine.media.colour import config_identity
 from cleanplate.engine.schedule.settings import Settings
 
 log = logging.getLogger("cleanplate")
 log.addHandler(logging.NullHandler())
-
-DEVICE = "cpu"
 
 
 class Workspace:
@@ -28,11 +27,13 @@ class Workspace:
         self.stopping = Event()
         self._noted: set[str] = set()
         self._lock = Lock()
+        self.device, self.device_choice = choose(settings)
 
     @cached_property
     def key(self) -> str:
         """Everything outside the graph that can change a result."""
-        return digest(version("cleanplate"), config_identity(), float(self.settings.scale), DEVICE)
+        scale = float(self.settings.scale)
+        return digest(version("cleanplate"), config_identity(), scale, self.device.kind)
 
     def check_running(self) -> None:
         cancel = self.settings.cancel

@@ -3,7 +3,7 @@
 import numpy as np
 from numpy import float32, sqrt
 
-from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
+from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel, kernel_in_order
 from cleanplate.kernels.solver.equations import XR, XX, XY, YR, YY
 
 
@@ -46,7 +46,7 @@ def _pull(system: Grid, field: Grid, axis: int, y: int, x: Scalar) -> Scalar:
     return pull + system[y, x, 3] * field[axis, y + 1, x + 2]
 
 
-@kernel
+@kernel_in_order
 def _sweep(step: int, y: int, half: int, system: Grid, field: Grid) -> None:
     x = 2 * half + ((y + step) & 1)
     if x < system.shape[1]:

@@ -9,6 +9,7 @@ import pytest
 
 from cleanplate.api import Cancelled, GraphError, remove_graph
 from cleanplate.engine.cache.memory import MemoryCache
+
 from support.files import attributes_of, header, noise, pixels_of, planes_of, save, save_parts
 from support.shots import FIRST, Shot, decibels, disc, pan, save_frames
 

@@ -262,7 +262,7 @@ def test_a_note_is_logged_once_and_nothing_is_printed(tmp_path, caplog, capfd):
             return 0
 
     caplog.set_level(logging.INFO)
-    chain(Chatty(), Save(path=tmp_path / "#")).render()
+    chain(Chatty(), Save(path=tmp_path / "#")).render(device="cpu")
     assert caplog.messages == ["n0: 100% fine"]
     assert capfd.readouterr() == ("", "")
 

@@ -28,7 +28,7 @@ def all_kernels():
 def kind(value):
     if isinstance(value, np.ndarray):
         return value.dtype, value.ndim, value.flags.c_contiguous
-    return type(value)
+    return np.float32 if isinstance(value, float | np.floating) else np.int32
 
 
 def test_every_kernel_transpiles_and_nvcc_compiles_it(tmp_path, monkeypatch):
@@ -54,12 +54,13 @@ def test_every_kernel_transpiles_and_nvcc_compiles_it(tmp_path, monkeypatch):
 
     include = Path(cupy.__file__).parent / "_core" / "include"
     text = "".join(f"#include <cupy/{name}.cuh>\n" for name in HEADERS)
-    for number, ((kernel, dimensions, *_), arguments) in enumerate(calls.items()):
-        text += f"namespace k{number} {{\n{cuda_source(kernel.body, dimensions, arguments)}\n}}\n"
+    for number, (kernel, dimensions, *kinds) in enumerate(calls):
+        name, source = cuda_source(kernel, dimensions, kinds)
+        text += f"namespace k{number} {{\n{source.replace(name, f'k{number}')}\n}}\n"
     (tmp_path / "kernels.cu").write_text(text)
     options = ["-DCUPY_JIT_MODE", "-DCUPY_JIT_NVCC", f"-I{include}", "--std=c++17", "-w"]
     done = subprocess.run(
         [nvcc, "--cubin", *options, "kernels.cu"], cwd=tmp_path, capture_output=True, text=True
     )
     assert done.returncode == 0, done.stderr[-4000:]
-    assert (tmp_path / "kernels.cubin").read_bytes().count(b".text._ZN") >= len(calls)
+    assert (tmp_path / "kernels.cubin").read_bytes().count(b".text.k") >= len(calls)

@@ -5,6 +5,7 @@ import pytest
 from cleanplate.api import NodeError
 from cleanplate.engine.values.mesh_flow import BACKGROUND, FORWARD
 from cleanplate.kernels.mesh import vertices
+
 from support.shots import FIRST, SIZE, Shot, camera, disc, pan, texture, view
 
 

@@ -3,6 +3,7 @@ import pytest
 
 from cleanplate.api import NodeError
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, SUBJECT
+
 from support.shots import FIRST, Shot, disc, pan, save_frames, texture, view
 
 

@@ -2,6 +2,7 @@ import numpy as np
 import pytest
 
 from cleanplate.api import NodeError
+
 from support.files import pixels_of
 from support.shots import FIRST, SIZE, Shot, disc, pan
 

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cleanplate.api import remove_graph
+
 from support.files import pixels_of, save
 
 FIRST = 1001
