@@ -1,7 +1,8 @@
 """The node contract: OpenFX's actions, with a default for all but `render`."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractContextManager
 from enum import Enum
 from pathlib import Path
 from typing import Any, ClassVar
@@ -70,6 +71,18 @@ class Node(BaseModel, ABC):
 
     def files_written(self, frame: int) -> Sequence[Path]:
         return ()
+
+    def writes_in_order(self) -> bool:
+        """Whether this writer puts all its frames in one file, such as a movie."""
+        return False
+
+    def open_in_order(self, frames: Sequence[int]) -> AbstractContextManager[Callable[[Any], None]]:
+        """Opens that file, and gives the function that appends a frame to it.
+
+        `render` still runs on any thread and in any order. The host passes each of its results to
+        that function, in the order of `frames`. An error or a cancel is raised through the context.
+        """
+        raise NotImplementedError("a node that writes in order needs open_in_order")
 
     def begin_sequence(self, frames: Sequence[int]) -> None:
         """Called once before a render."""

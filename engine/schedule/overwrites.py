@@ -37,7 +37,7 @@ def refuse_overwrites(
 
     writers: dict[Hashable, tuple[str, int]] = {}
     for site, frames in writes.items():
-        for frame in frames:
+        for frame in frames[:1] if site.node.writes_in_order() else frames:
             with blame(site.name, frame):
                 written = site.node_at(frame).files_written(frame)
             for path in written:

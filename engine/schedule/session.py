@@ -1,8 +1,7 @@
 """One evaluation of a graph: its threads, its caches and what it has learnt of its files."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, contextmanager
-from threading import Lock
 from typing import Any, Self
 
 from cleanplate.engine.contract.ports import PortType
@@ -15,11 +14,13 @@ from cleanplate.engine.schedule.frames import FrameRequest, describe_frames, par
 from cleanplate.engine.schedule.outputs import Converted, Output
 from cleanplate.engine.schedule.overwrites import refuse_overwrites
 from cleanplate.engine.schedule.plan import Stage, prepare
-from cleanplate.engine.schedule.settings import Progress, Settings
+from cleanplate.engine.schedule.settings import Settings
 from cleanplate.engine.schedule.site import STILL_FRAME, Site
-from cleanplate.engine.schedule.source import Connection, Source
+from cleanplate.engine.schedule.source import Connection
+from cleanplate.engine.schedule.tally import Tally
 from cleanplate.engine.schedule.workers import Workers
 from cleanplate.engine.schedule.workspace import Workspace, blame
+from cleanplate.engine.schedule.writing import write
 from cleanplate.engine.values.region import Region
 
 Job = list[tuple[Callable[[int], object], int]]
@@ -97,8 +98,7 @@ class Session:
         writes = {self._outputs[name, ""]: at for name, at in self.writes(frames).items()}
         with self._sequence({sink.site: at for sink, at in writes.items()}):
             prepare(dict(writes.items()), self._workers, self._analyse)
-            jobs: list[Job] = [[(sink.render, f)] for sink, at in writes.items() for f in at]
-            self._run(writes, jobs)
+            write(writes, self._workspace, self._workers)
 
     def _add(self, node: CheckedNode) -> None:
         kind = node.parameters.node
@@ -150,23 +150,15 @@ class Session:
             if job:
                 sources.append(step.results)
                 jobs += [job] if step.ordered else [[action] for action in job]
-        if jobs:
-            self._run(sources, jobs)
-
-    def _run(self, sources: Iterable[Source], jobs: list[Job]) -> None:
-        stage = ", ".join(source.label for source in sources)
-        report = self._workspace.settings.progress or (lambda progress: None)
-        total, done, lock = sum(map(len, jobs)), 0, Lock()
+        if not jobs:
+            return
+        tally = Tally(self._workspace, sources, sum(map(len, jobs)))
 
         def work(job: Job) -> None:
-            nonlocal done
             for action, frame in job:
                 action(frame)
-                with lock:
-                    done += 1
-                    report(Progress(stage, done, total))
+                tally.count()
 
-        report(Progress(stage, 0, total))
         # Scans first, as they cannot be split. The rest by frame, so a frame is decoded once.
         self._workers.map(work, sorted(jobs, key=lambda job: (-len(job), job[0][1])))
 

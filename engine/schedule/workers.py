@@ -1,8 +1,10 @@
 """The thread pool."""
 
-from collections.abc import Callable, Sequence
-from concurrent.futures import FIRST_EXCEPTION, wait
-from typing import TypeVar
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Sequence
+from concurrent.futures import FIRST_EXCEPTION, Future, wait
+from functools import partial
+from typing import Any, TypeVar
 
 from cleanplate.engine.errors import Cancelled
 from cleanplate.engine.schedule.settings import usable_cores
@@ -40,13 +42,35 @@ class Workers:
                 running.append(self._pool.submit(drain))
             wait(running, return_when=FIRST_EXCEPTION)
         finally:
-            if not all(future.done() for future in running):
-                self._workspace.stopping.set()
-                wait(running)
-                self._workspace.stopping.clear()
+            self._stop(running)
         if errors:
             raise errors[min(errors, key=lambda at: (isinstance(errors[at], Cancelled), at))]
         return [results[index] for index in range(len(items))]
 
+    def stream(self, work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+        """The results in order, at most one for each thread ahead. Close it when done."""
+        running: deque[Future[R]] = deque()
+
+        def oldest() -> R:
+            wait([running[0]])
+            return running.popleft().result()
+
+        try:
+            for item in items:
+                self._workspace.check_running()
+                running.append(self._pool.submit(partial(work, item)))
+                if len(running) >= self.threads:
+                    yield oldest()
+            while running:
+                yield oldest()
+        finally:
+            self._stop(running)
+
     def close(self) -> None:
         self._pool.close()
+
+    def _stop(self, running: Sequence[Future[Any]]) -> None:
+        if not all(future.done() for future in running):
+            self._workspace.stopping.set()
+            wait(running)
+            self._workspace.stopping.clear()

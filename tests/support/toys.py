@@ -1,10 +1,11 @@
 """Small nodes on plain numbers, for testing the host. `CALLS` records what they compute."""
 
+from contextlib import contextmanager
 from pathlib import Path
 
 import numpy as np
 
-from cleanplate.api import Graph
+from cleanplate.api import Graph, atomic_path
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.passes import PerFrame, Reduction, Scan
 from cleanplate.engine.contract.ports import Input, PortType
@@ -60,6 +61,27 @@ class Save(Node):
 
     def render(self, ctx):
         self.files_written(ctx.frame)[0].write_text(ctx.fetch("source"))
+
+
+class Reel(Node):
+    """Saves all frames in one file, a line each."""
+
+    inputs = {"source": Input(TEXT, "What to save.")}
+    path: Path
+
+    def files_written(self, frame):
+        return [self.path]
+
+    def writes_in_order(self):
+        return True
+
+    @contextmanager
+    def open_in_order(self, frames):
+        with atomic_path(self.path) as partial, partial.open("w") as file:
+            yield lambda text: CALLS.append(("append", float(text))) or print(text, file=file)
+
+    def render(self, ctx):
+        return ctx.fetch("source")
 
 
 class Filter(Node):
