@@ -20,6 +20,8 @@ A = TypeVar("A", bound=NDArray[Any])
 T = TypeVar("T")
 P = ParamSpec("P")
 
+_ON_HOST = np.ndarray, np.generic
+
 _gpu: ContextVar["Gpu"] = ContextVar("gpu")
 current_gpu = _gpu.get
 
@@ -31,13 +33,12 @@ def use(gpu: "Gpu") -> None:
 
 
 def on_gpu(array: NDArray[Any]) -> bool:
-    return not isinstance(array, np.ndarray | np.generic)
+    return not isinstance(array, _ON_HOST)
 
 
 def empty(shape: tuple[int, ...], like: NDArray[Any], dtype: DTypeLike = np.float32) -> Any:
-    return (
-        np.empty(shape, dtype) if isinstance(like, np.ndarray) else _gpu.get().empty(shape, dtype)
-    )
+    allocate = np.empty if isinstance(like, np.ndarray) else _gpu.get().empty
+    return allocate(shape, dtype)
 
 
 def full(
@@ -74,9 +75,8 @@ def download(array: A) -> A:
     return cast(A, _gpu.get().download(array)) if on_gpu(array) else array
 
 
-def shared(array: A) -> A:
-    """As `download`, for an array that never changes again: `resident` then needs no upload."""
-    return cast(A, _gpu.get().shared(array)) if on_gpu(array) else array
+def contiguous(array: A) -> A:
+    return array if array.flags.c_contiguous else array.copy()
 
 
 def replayed(function: Callable[P, T]) -> Callable[P, T]:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32, int32, uint64
 
+from cleanplate.kernels.arrays import beside, download, empty, replayed
 from cleanplate.kernels.curve import decode, decoded, encoded
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, expand_rows, mesh_shape
@@ -46,19 +47,30 @@ def fit_light(target: Floats, source: Floats, both: Floats) -> Floats:
 
     Places whose ratio is unlike the rest, such as shadows and passers-by, are left out.
     """
-    means = np.empty((7, *mesh_shape(both.shape)), float32)
+    measured = _changes_of_light(target, source, both)
+    here = download(measured)
+    seen = here[:3, here[3] > 0.3]
+    if not (count := seen.shape[1]):
+        return np.ones_like(measured[:3])
+    overall = np.partition(seen, count // 2, axis=1)[:, count // 2, None, None]
+    return _gains(measured, beside(overall * float32(count / (count + 1)), measured))
+
+
+@replayed
+def _changes_of_light(target: Floats, source: Floats, both: Floats) -> Floats:
+    """At each vertex: stops by channel, and then the share of pixels that they were measured on."""
+    means = empty((7, *mesh_shape(both.shape)), both)
     _vertex_means(means.shape[1:], target, source, both, means)
-    levels, support = np.maximum(decode(means[:6], 1.0), 0), means[6]
+    levels, support = np.maximum(decode(means[:6], 1.0), 0), means[6:]
     # Black moves with each picture's own level, or a flash would be underestimated.
     levels += _BLACK * (levels * support).sum(axis=(1, 2), keepdims=True) / (support.sum() + 1e-6)
-    stops = np.log2((levels[:3] + 1e-3) / (levels[3:] + 1e-3))
-    seen = stops[:, support > 0.3]
-    if not (count := seen.shape[1]):
-        return np.ones_like(stops)
-    overall = np.partition(seen, count // 2, axis=1)[:, count // 2, None, None]
-    overall *= float32(count / (count + 1))
-    stops -= overall
-    typical = support / np.square(1 + np.square(stops).sum(axis=0) / _ODD_LIGHT**2)
+    return np.concatenate([np.log2((levels[:3] + 1e-3) / (levels[3:] + 1e-3)), support])
+
+
+@replayed
+def _gains(measured: Floats, overall: Floats) -> Floats:
+    stops = measured[:3] - overall
+    typical = measured[3] / np.square(1 + np.square(stops).sum(axis=0) / _ODD_LIGHT**2)
     gains: Floats = np.exp2(overall + spread(stops, typical, 0.4))
     return gains
 
@@ -116,9 +128,14 @@ def relight_and_judge(
     The error is carried from where it can be measured to where it cannot. `doubt` is the weight of
     the assumption that an untested source is poor.
     """
-    sums = np.empty((2, *both.shape), float32)
+    sums = empty((2, *both.shape), both)
     _relight(both.shape, target, both, expand_rows(gains, both.shape[1]), *source, sums[0])
     sums[1] = both
+    return _spread_error(sums, doubt)
+
+
+@replayed
+def _spread_error(sums: Floats, doubt: float) -> Floats:
     sums = halve(sums, 2)
     sums[0] += doubt * (_WORST / 2) ** 2
     sums[1] += doubt

@@ -7,6 +7,7 @@ plate gives the same result however many stops it is moved.
 import numpy as np
 from numpy import sqrt
 
+from cleanplate.kernels.arrays import contiguous
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 
 MID_GREY = 0.2
@@ -31,7 +32,7 @@ def _encode(y: int, x: int, linear: Grid, exposure: float, out: Grid) -> None:
 
 def encode(linear: Floats, exposure: float) -> Floats:
     """Puts `exposure` near 0.4, where display encodings put mid grey."""
-    flat = np.ascontiguousarray(linear).reshape(1, -1)
+    flat = contiguous(linear).reshape(1, -1)
     out = np.empty_like(flat)
     _encode(flat.shape, flat, float(exposure), out)
     return out.reshape(linear.shape)

@@ -9,6 +9,7 @@ from functools import cache
 import numpy as np
 from numpy import float32, sqrt
 
+from cleanplate.kernels.arrays import empty
 from cleanplate.kernels.kernel import Floats, Grid, kernel
 from cleanplate.kernels.noise import white_noise
 from cleanplate.kernels.planes import blur, weighted
@@ -186,7 +187,7 @@ def regrain(
 ) -> None:
     """Renews the grain of a (3, h, w) picture in place. Only wanted pixels count."""
     split = min(0.8 + grain.size, 1.6)
-    fine, strength = np.empty((2, *picture.shape), float32)
+    fine, strength = empty((2, *picture.shape), picture)
     sums = blur(weighted(picture, wanted), split)
     _split(picture.shape, picture, sums, grain.levels, grain.strength, fine, strength)
     shape = _impulse(grain.size)
@@ -196,7 +197,7 @@ def regrain(
     relative = np.square(fine / strength)
     present = np.minimum((relative[0] + relative[1] + relative[2]) / (3 * fine_share), 50)
     power = blur(weighted(present[None], wanted), 1.6)
-    noise = white_noise(wanted.shape, *corner, seed)
+    noise = white_noise(wanted, *corner, seed)
     if grain.size > 0.25:
         noise = blur(noise, grain.size)
     mixing = grain.mixing / float32(norm**0.5)

@@ -5,6 +5,8 @@ are. Elements must not depend on each other, except on the earlier layers of a
 `kernel_in_order`. An array that is written must not overlap another argument. Bodies keep to what
 both numba and `cupyx.jit` accept: scalars that never change type, numpy's ufuncs and scalar types,
 `min`, `max`, `abs`, and functions marked as `helper`.
+
+A numpy array among a GPU's arrays is a table that never changes. It is uploaded once.
 """
 
 import threading
@@ -40,7 +42,8 @@ class Kernel:
 
     def __call__(self, shape: tuple[int, ...], *arguments: Any) -> None:
         if (gpu := current_gpu(None)) and any(map(gpu.holds, arguments)):
-            gpu.launch(self, shape, arguments)
+            there = [gpu.resident(a) if isinstance(a, np.ndarray) else a for a in arguments]
+            gpu.launch(self, shape, there)
         else:
             self.on_cpu(shape, *arguments)
 

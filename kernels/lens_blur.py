@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32, uint64
 
+from cleanplate.kernels.arrays import download, replayed
 from cleanplate.kernels.kernel import Floats, Grid, kernel
 
 DIRECTIONS = ((0, 1), (1, 0), (1, 1), (1, -1))
@@ -43,6 +44,7 @@ def blur_along(pixels: Floats, wanted: Grid, direction: tuple[int, int], varianc
     return out
 
 
+@replayed
 def _sharpness(grey: Floats, where: Grid) -> Floats:
     """Gradient energy along each direction, between pixels that are both in `where`."""
     energies = []
@@ -50,10 +52,10 @@ def _sharpness(grey: Floats, where: Grid) -> Floats:
         height, width = grey.shape[0] - down, grey.shape[1] - abs(across)
         first = np.s_[:height], np.s_[max(-across, 0) : width + max(-across, 0)]
         second = np.s_[down:], np.s_[max(across, 0) : width + max(across, 0)]
-        steps = (grey[second] - grey[first])[where[first] & where[second]]
+        steps = np.square(grey[second] - grey[first])
         # The floor stands for grain, which no blur takes from the target.
-        energies.append(np.square(steps).sum() + 2e-5 * steps.size + 1e-3)
-    return np.array(energies, float32)
+        energies.append(((steps + 2e-5) * (where[first] & where[second])).sum(keepdims=True))
+    return np.concatenate(energies).ravel() + 1e-3
 
 
 def missing_blur(target: Floats, sharp: Floats, defined: Grid, compared: Grid) -> list[float]:
@@ -61,7 +63,7 @@ def missing_blur(target: Floats, sharp: Floats, defined: Grid, compared: Grid) -
     goal, variances = _sharpness(target, compared), [0.0] * len(DIRECTIONS)
     picture, needed = sharp[..., None], _EXCESS
     for _ in range(_MOST_STEPS):
-        excess = _sharpness(picture[..., 0], compared) / goal
+        excess = download(_sharpness(picture[..., 0], compared) / goal)
         worst = int(excess.argmax())
         if excess[worst] < needed:
             break

@@ -10,6 +10,7 @@ from functools import cache
 import numpy as np
 from numpy import float32, nan
 
+from cleanplate.kernels.arrays import contiguous, empty
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.planes import between_rows, stretch_rows
 from cleanplate.kernels.sampling import bilinear, clamp, inside
@@ -54,8 +55,8 @@ def _look_up(plane: int, y: int, x: int, mesh: Grid, values: Grid, out: Grid) ->
 
 def look_up(mesh: Floats, values: Floats) -> Floats:
     """Values held on another frame's vertices, read where this mesh's vertices land."""
-    out = np.empty((len(values), *mesh.shape[1:]), float32)
-    _look_up(out.shape, np.ascontiguousarray(mesh), np.ascontiguousarray(values), out)
+    out = empty((len(values), *mesh.shape[1:]), mesh)
+    _look_up(out.shape, contiguous(mesh), contiguous(values), out)
     return out
 
 
@@ -93,6 +94,6 @@ def _warp(plane: int, y: int, x: int, planes: Grid, rows: Grid, outside: float, 
 
 def warp(planes: Floats, mesh: Floats, shape: tuple[int, ...], outside: float = nan) -> Floats:
     """What `planes` hold where the mesh sends each pixel of a picture of this shape."""
-    out = np.empty((len(planes), *shape[-2:]), float32)
+    out = empty((len(planes), *shape[-2:]), planes)
     _warp(out.shape, planes, expand_rows(mesh[:2], shape[-1]), outside, out)
     return out

@@ -1,8 +1,8 @@
 """Random numbers that depend on a pixel's position and a seed, and on nothing else."""
 
-import numpy as np
 from numpy import float32, int32, int64
 
+from cleanplate.kernels.arrays import empty
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 
 _LOW_BITS = (1 << 31) - 1
@@ -31,8 +31,8 @@ def _white(plane: int, y: int, x: int, top: int, left: int, seed: int, out: Grid
     out[plane, y, x] = (float32(int32(total)) - 157.5) * (1.0 / 41.307)
 
 
-def white_noise(shape: tuple[int, int], top: int, left: int, seed: int) -> Floats:
-    """Three independent planes of unit variance, for the pixels from (top, left)."""
-    out = np.empty((3, *shape), float32)
+def white_noise(like: Floats, top: int, left: int, seed: int) -> Floats:
+    """Three independent planes of unit variance, for pixels like these from (top, left)."""
+    out = empty((3, *like.shape[-2:]), like)
     _white(out.shape, top, left, seed, out)
     return out

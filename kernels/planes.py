@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy import float32, uint64
 
+from cleanplate.kernels.arrays import contiguous, empty, replayed
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.sampling import between, mix
 
@@ -27,10 +28,10 @@ def _halve_across(plane: int, y: int, x: int, padded: Grid, out: Grid) -> None:
 def halve(planes: Floats, times: int = 1) -> Floats:
     for _ in range(times):
         count, height, width = planes.shape
-        padded = np.empty((count, (height + 1) // 2, width + 3), float32)
-        _halve_down((*padded.shape[:2], width), np.ascontiguousarray(planes), padded)
+        padded = empty((count, (height + 1) // 2, width + 3), planes)
+        _halve_down((*padded.shape[:2], width), contiguous(planes), padded)
         padded[..., 0], padded[..., -2:] = padded[..., 1], padded[..., -3:-2]
-        planes = np.empty((*padded.shape[:2], (width + 1) // 2), float32)
+        planes = empty((*padded.shape[:2], (width + 1) // 2), padded)
         _halve_across(planes.shape, padded, planes)
     return planes
 
@@ -45,8 +46,8 @@ def _stretch_across(
 
 def stretch_rows(planes: Floats, width: int, step: float, start: float) -> Floats:
     """The first half of a bilinear resampling. `between_rows` does the rest without gathering."""
-    out = np.empty((*planes.shape[:2], width), float32)
-    _stretch_across(out.shape, np.ascontiguousarray(planes), float(start), float(step), out)
+    out = empty((*planes.shape[:2], width), planes)
+    _stretch_across(out.shape, contiguous(planes), float(start), float(step), out)
     return out
 
 
@@ -67,7 +68,7 @@ def resample(
     planes: Floats, shape: tuple[int, ...], step: float, top: float = 0, left: float = 0
 ) -> Floats:
     """Bilinear samples, `step` elements apart, starting at (top, left)."""
-    out = np.empty((len(planes), *shape[-2:]), float32)
+    out = empty((len(planes), *shape[-2:]), planes)
     rows = stretch_rows(planes, shape[-1], step, left)
     _stretch_down(out.shape, rows, float(top), float(step), out)
     return out
@@ -107,8 +108,8 @@ def blur(planes: Floats, sigma: float) -> Floats:
         # Halving and enlarging add a variance of 1.5 pixels squared between them.
         return enlarge(blur(halve(planes), (sigma**2 - 1.5) ** 0.5 / 2), planes.shape, 2)
     count, height, width = planes.shape
-    padded, out = np.empty((count, height, width + 6), float32), np.empty(planes.shape, float32)
-    _blur_down(planes.shape, np.ascontiguousarray(planes), _gaussian(sigma), padded)
+    padded, out = empty((count, height, width + 6), planes), empty(planes.shape, planes)
+    _blur_down(planes.shape, contiguous(planes), _gaussian(sigma), padded)
     padded[..., :3], padded[..., -3:] = padded[..., 3:4], padded[..., -4:-3]
     _blur_across(planes.shape, padded, _gaussian(sigma), out)
     return out
@@ -122,6 +123,7 @@ def _pull(plane: int, y: int, x: int, sums: Grid, coarse: Grid, firmness: float,
     out[plane, y, x] = sums[plane, y, x] * (trust / max(weight, 1e-20)) + guess * (1.0 - trust)
 
 
+@replayed
 def spread_sums(sums: Floats, firmness: float = 1.0, fade: float = 0.0) -> Floats:
     """Push-pull interpolation of weighted values, whose weight is the last plane.
 
@@ -130,10 +132,10 @@ def spread_sums(sums: Floats, firmness: float = 1.0, fade: float = 0.0) -> Float
     """
     if max(sums.shape[1:]) <= 3:
         total = sums.sum(axis=(1, 2), keepdims=True)
-        coarse: Floats = total[:-1] / max(total[-1].item(), 1e-20)
+        coarse: Floats = total[:-1] / np.maximum(total[-1], 1e-20)
     else:
         coarse = spread_sums(halve(sums), firmness * 2, fade)
-    out = np.empty((len(sums) - 1, *sums.shape[1:]), float32)
+    out = empty((len(sums) - 1, *sums.shape[1:]), sums)
     rows = stretch_rows(coarse * (1 - fade) if fade else coarse, out.shape[2], 0.5, -0.25)
     _pull(out.shape, sums, rows, float(firmness), out)
     return out
@@ -141,7 +143,7 @@ def spread_sums(sums: Floats, firmness: float = 1.0, fade: float = 0.0) -> Float
 
 def weighted(values: Floats, weight: Floats) -> Floats:
     """The values times their weight, and then the weight."""
-    sums = np.empty((len(values) + 1, *weight.shape), float32)
+    sums = empty((len(values) + 1, *weight.shape), values)
     np.multiply(values, weight, out=sums[:-1])
     sums[-1] = weight
     return sums

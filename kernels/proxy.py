@@ -9,6 +9,7 @@ import numpy as np
 from numpy import float32, int32, int64, uint64
 from numpy.typing import NDArray
 
+from cleanplate.kernels.arrays import contiguous, empty, replayed, zeros
 from cleanplate.kernels.curve import decoded, encoded
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import destination, expand_rows
@@ -49,19 +50,21 @@ def average_visible(pixels: Floats, hidden: Flags, factor: int) -> Floats:
 
     Marks NaN and inf as hidden, in place.
     """
-    out = np.empty((4, hidden.shape[0] // factor, hidden.shape[1] // factor), float32)
+    out = empty((4, hidden.shape[0] // factor, hidden.shape[1] // factor), pixels)
     _average(out.shape[1:], pixels, hidden, factor, out)
     return out
 
 
+@replayed
 def any_in_blocks(flags: Flags, factor: int, margin: int = 0) -> Flags:
     """Whether each block, widened by a margin, holds a flag."""
     for _ in range(2):
-        padded = np.pad(flags, ((margin, margin), (0, 0)))
-        blocks = np.zeros((len(flags) // factor, flags.shape[1]), np.bool_)
+        padded = zeros((len(flags) + 2 * margin, flags.shape[1]), flags, np.bool_)
+        padded[margin : margin + len(flags)] = flags
+        blocks = zeros((len(flags) // factor, flags.shape[1]), flags, np.bool_)
         for offset in range(factor + 2 * margin):
             blocks |= padded[offset::factor][: len(blocks)]
-        flags = np.ascontiguousarray(blocks.T)
+        flags = contiguous(blocks.T)
     return flags
 
 
@@ -91,7 +94,7 @@ def _pack(y: int, x: int, picture: Grid, visible: Grid, clear: Grid, out: Grid) 
 
 
 def pack(picture: Floats, visible: Floats, clear: Flags) -> Packed:
-    out = np.empty(visible.shape, int64)
+    out = empty(visible.shape, visible, int64)
     _pack(out.shape, picture, visible, clear, out)
     return out
 
@@ -104,8 +107,8 @@ def _unpack(plane: int, y: int, x: int, packed: Grid, out: Grid) -> None:
 
 def unpack(packed: Packed) -> tuple[Floats, Floats]:
     """The picture, which is zero where nothing is visible, and each pixel's visible share."""
-    out = np.empty((4, *packed.shape), float32)
-    _unpack(out.shape, np.ascontiguousarray(packed), out)
+    out = empty((4, *packed.shape), packed)
+    _unpack(out.shape, contiguous(packed), out)
     return out[:3], out[3]
 
 
@@ -145,7 +148,7 @@ def warp_packed(
     packed: Packed, mesh: Floats, shape: tuple[int, ...], brightness: float
 ) -> tuple[Floats, Floats]:
     """The picture where the mesh sends each pixel, times a linear gain, and 1 where it is clear."""
-    out = np.empty((4, *shape), float32)
+    out = empty((4, *shape), mesh)
     _warp(shape, packed, expand_rows(mesh, shape[1]), float(brightness), *out)
     return out[:3], out[3]
 
@@ -160,7 +163,7 @@ def _clear_at(y: int, x: int, packed: Grid, rows: Grid, wanted: Grid, out: Grid)
 
 def clear_at(packed: Packed, mesh: Floats, wanted: Floats) -> Floats:
     """1 at the wanted pixels that the mesh sends somewhere clear."""
-    out = np.empty_like(wanted)
+    out = empty(wanted.shape, wanted)
     _clear_at(out.shape, packed, expand_rows(mesh, out.shape[1]), wanted, out)
     return out
 
@@ -173,6 +176,6 @@ def _warp_half(y: int, x: int, half: Grid, rows: Grid, out: Grid) -> None:
 
 def warp_half(half: Floats, mesh: Floats, shape: tuple[int, ...]) -> Floats:
     """Warps a plane that is held at half the proxy's resolution."""
-    out = np.empty(shape, float32)
+    out = empty(shape, mesh)
     _warp_half(shape, half[None], expand_rows(mesh, shape[1]), out)
     return out

@@ -10,6 +10,7 @@ from cleanplate.engine.contract.context import Context
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.inference.runner import run
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, MeshFlow
+from cleanplate.kernels.arrays import download, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import mesh_shape
 from cleanplate.kernels.solver.camera import fit_camera
@@ -41,13 +42,14 @@ class LearnedMesh(BaseModel):
         """The motion from target to source, and the evidence that it is the background's."""
         frames = [
             np.concatenate([np.nan_to_num(grey), np.isfinite(grey)], dtype=np.float32)
-            for grey in (target[0], source[0])
+            for grey in (download(target[0]), download(source[0]))
         ]
         rows, columns = mesh_shape(frames[0].shape)
         found = run(trained("mesh", self.weights).estimator, *frames)[:, :rows, :columns]
         mesh, trust = np.ascontiguousarray(found[:2]), np.ascontiguousarray(found[2])
         departure = mesh - fit_camera(mesh, trust, (4.0, 2.0, 1.0))
-        return mesh, trust / np.square(1 + np.square(departure).sum(axis=0) / _PARALLAX**2)
+        belief = trust / np.square(1 + np.square(departure).sum(axis=0) / _PARALLAX**2)
+        return upload(mesh), upload(belief)
 
     def complete(self, ctx: Context, side: int, references: int) -> Floats:
         """The background's mesh on one side of this frame. The pass must need its flow's window."""

@@ -14,6 +14,7 @@ from cleanplate.engine.contract.ports import Input
 from cleanplate.engine.contract.serialiser import record_serialiser
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, SUBJECT, MeshFlow
 from cleanplate.engine.values.types import MESH_FLOW
+from cleanplate.kernels.arrays import download, resident, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain
 from cleanplate.kernels.solver.camera import fit_camera
@@ -34,6 +35,9 @@ class Spatial:
 
     camera: Floats
     meshes: Floats
+    """On the render's device, as `parallax` is."""
+    parallax: Floats
+    """The meshes less the camera's motion, and then their confidence."""
 
 
 class CompleteInSpace(PerFrame[Spatial]):
@@ -42,10 +46,13 @@ class CompleteInSpace(PerFrame[Spatial]):
 
     def compute(self, ctx: Context) -> Spatial:
         flow = fetch_flow(ctx, ctx.frame)
-        seen = list(zip(flow.meshes[:, BACKGROUND], flow.confidence[:, BACKGROUND], strict=True))
-        camera = [fit_camera(mesh, belief, CAMERA_TOLERANCES) for mesh, belief in seen]
-        meshes = [interpolate(*pair, guide) for pair, guide in zip(seen, camera, strict=True)]
-        return Spatial(np.stack(camera), np.stack(meshes))
+        seen = flow.meshes[:, BACKGROUND], flow.confidence[:, BACKGROUND]
+        camera = np.stack(
+            [fit_camera(*pair, CAMERA_TOLERANCES) for pair in zip(*seen, strict=True)]
+        )
+        measured, belief, guide = map(upload, (*seen, camera))
+        meshes = np.stack(list(map(interpolate, measured, belief, guide)))
+        return Spatial(camera, meshes, np.concatenate([meshes - guide, belief[:, None]], axis=1))
 
 
 class Neighbour(NamedTuple):
@@ -115,21 +122,11 @@ def _own_or_borrowed(
 
 def _background(window: list[Neighbour], side: int) -> Floats:
     camera = _own_or_borrowed([n.spatial.camera[side] for n in window], window, side, BACKGROUND)
-    parallax = remembered(
-        [
-            (
-                path,
-                spatial.meshes[side] - spatial.camera[side],
-                flow.confidence[side, BACKGROUND],
-                share,
-            )
-            for path, flow, spatial, share in window
-        ]
-    )
+    paths, _, spatial, shares = zip(*window, strict=True)
+    guide = upload(camera) + remembered(paths, [each.parallax[side] for each in spatial], shares)
     own = window[0].flow
-    return interpolate(
-        own.meshes[side, BACKGROUND], own.confidence[side, BACKGROUND], camera + parallax
-    )
+    mesh, belief = (resident(array)[side, BACKGROUND] for array in (own.meshes, own.confidence))
+    return download(interpolate(mesh, belief, guide))
 
 
 def _subject(window: list[Neighbour], side: int, background: Floats) -> Floats:

@@ -13,6 +13,7 @@ from cleanplate.engine.contract.passes import Pass, PerFrame
 from cleanplate.engine.contract.serialiser import record_serialiser
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, SUBJECT, MeshFlow
 from cleanplate.engine.values.types import MESH_FLOW
+from cleanplate.kernels.arrays import download, resident, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain, invert, mesh_shape
 from cleanplate.kernels.solver.complete import without_strays
@@ -73,7 +74,7 @@ def solve_pair(
         )
     ]
     meshes = np.stack([backward, forward])
-    return Pair(meshes, np.stack(confidence), unlike)
+    return Pair(download(meshes), download(np.stack(confidence)), unlike)
 
 
 class SolvePair(PerFrame[Pair | None]):
@@ -145,17 +146,20 @@ class SolveLayers(PerFrame[Visible]):
                 confidence[side, BACKGROUND] = bridge.confidence[side]
             elif other in ctx.shot and not self._is_cut(ctx, earlier):
                 pair: Pair = ctx.fetch("pair", earlier)
-                found = without_strays(pair.meshes[side], pair.confidence[side])
-                (meshes[side], confidence[side, BACKGROUND]), linked[side] = found, True
+                found = without_strays(resident(pair.meshes)[side], resident(pair.confidence)[side])
+                meshes[side], confidence[side, BACKGROUND] = map(download, found)
+                linked[side] = True
                 sources[side] = ctx.fetch("pyramid", other)
         subject = np.zeros((height // 2, width // 2), np.float32)
         if sources and self.quality != "draft":
-            background = {side: meshes[side, BACKGROUND] for side in sources}
+            background = {side: upload(meshes[side, BACKGROUND]) for side in sources}
             if rest := find_subject(target, sources, background):
-                subject, motions = rest
-                confidence[:, BACKGROUND] *= clear_of_subject(subject, confidence.shape)
+                likelihood, motions = rest
+                subject = download(likelihood)
+                clear = clear_of_subject(likelihood, confidence.shape)
+                confidence[:, BACKGROUND] *= download(clear)
                 for side, motion in motions.items():
-                    meshes[side, SUBJECT], confidence[side, SUBJECT] = motion
+                    meshes[side, SUBJECT], confidence[side, SUBJECT] = map(download, motion)
         return Visible(meshes, confidence, subject, linked, damaged)
 
     def _is_cut(self, ctx: Context, earlier: int) -> bool:

@@ -11,14 +11,16 @@ from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, Layout
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import FILL, MESH_FLOW
+from cleanplate.kernels.arrays import download, upload, zeros
 from cleanplate.kernels.curve import decode, encode
 from cleanplate.kernels.grain import BLOCK, MARGIN, Grain, measure_grain, regrain
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.proxy import Flags, unpack
 from cleanplate.nodes.analysis.chain import fetch_flow
-from cleanplate.nodes.analysis.pieces import pieces
+from cleanplate.nodes.analysis.pieces import piece_size, pieces
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
+from cleanplate.nodes.analysis.plate_pixels import linear_on_device
 from cleanplate.nodes.analysis.proxy import Proxy
 
 _MOST_BLOCKS = 320
@@ -52,20 +54,21 @@ class Regrain(PlateNode):
         grain = _measure(ctx, fill.region.grown(_AROUND), exposure)
         if grain is None:
             return fill
-        colour, wanted = np.zeros(fill.colour.shape, np.float32), fill.alpha > 0
-        for piece in pieces(wanted, 256):
+        smooth, wanted = upload(fill.colour), fill.alpha > 0
+        colour = zeros(smooth.shape, smooth)
+        for piece in pieces(wanted, piece_size(256, smooth)):
             part = piece.moved(fill.region.left, fill.region.top)
             wider = part.grown(MARGIN) & fill.region
             index = wider.within(fill.region)
-            picture = encode(fill.colour[index].transpose(2, 0, 1), exposure)
-            weight = wanted[index].astype(np.float32)
+            picture = encode(smooth[index].transpose(2, 0, 1), exposure)
+            weight = upload(wanted[index]).astype(np.float32)
             regrain(picture, weight, grain, (wider.top, wider.left), ctx.frame, self.amount)
             rows, columns = part.within(wider)
             renewed = decode(picture[:, rows, columns], exposure).transpose(1, 2, 0)
             # Grain adds no negative light to a plate that has none.
-            floor = np.minimum(fill.colour[part.within(fill.region)], 0)
+            floor = np.minimum(smooth[part.within(fill.region)], 0)
             colour[part.within(fill.region)] = np.maximum(renewed, floor)
-        return replace(fill, colour=colour)
+        return replace(fill, colour=download(colour))
 
 
 def _measure(ctx: Context, around: Region, exposure: float) -> Grain | None:
@@ -120,6 +123,6 @@ def _visible(ctx: Context, frame: int, corners: np.ndarray) -> Flags:
 def _blocks(ctx: Context, frame: int, corners: np.ndarray, exposure: float) -> Floats:
     (top, left), (bottom, right) = corners.min(axis=1), corners.max(axis=1) + BLOCK
     region = Region(int(left), int(top), int(right), int(bottom))
-    pixels = ctx.fetch("source", frame, region).linear(region)
-    windows = np.lib.stride_tricks.sliding_window_view(pixels, (BLOCK, BLOCK), axis=(0, 1))
-    return encode(windows[corners[0] - top, corners[1] - left], exposure)
+    y, x = upload((corners - [[top], [left]])[..., None] + np.arange(BLOCK))
+    blocks = linear_on_device(ctx, frame, region)[y[:, :, None], x[:, None]]
+    return download(encode(blocks.transpose(0, 3, 1, 2), exposure))

@@ -16,6 +16,7 @@ from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.types import FILL, MESH_FLOW
+from cleanplate.kernels.arrays import download, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import halve, spread, weighted
 from cleanplate.nodes.analysis.chain import LINK_PASSES, Chain, chain_needs
@@ -94,19 +95,19 @@ class VRNInpaint(PlateNode):
         references = _references(ctx, target)
         draft, clip = _draft_and_clip(target, references)
         if ctx.output == "lesson":
-            return view.lesson(clip, plate, target.hole)
+            return view.lesson(clip, plate, download(target.hole))
 
         model = trained("inpaint", self.weights)
         restored = run(model if self.non_local else model.without_non_local(), clip)
         correction = restored[:, : clip.shape[2], : clip.shape[3]] - clip[0, :3]
-        colour = render_colour(draft, target, region, alpha > 0)
+        colour = download(render_colour(draft, target, region, alpha > 0))
         colour = view.corrected(colour, region, correction, np.sign(alpha))
         if earlier:
             mixed = earlier.colour.copy()
             part = mixed[region.within(earlier.region)]
             part += np.where(alpha[..., None] > 0, alpha[..., None] * (colour - part), 0)
             return replace(earlier, colour=mixed)
-        origin = main_source(draft.sources, ctx.frame, draft.cover.shape)
+        origin = main_source(draft.sources, ctx.frame, draft.cover)
         seen, frames = provenance_at_full_size(draft.cover[None], origin, target, region, alpha > 0)
         return Fill(plate, region, alpha, colour, _CONFIDENCE * seen, frames, 1 - seen)
 
@@ -121,7 +122,7 @@ def _with_fill(ctx: Context, target: Target, view: View, fill: Fill) -> Target:
     # In full, so that nothing under a soft matte shows through.
     whole = fill.plate.patched(fill.region, (fill.alpha > 0).astype(np.float32), fill.colour)
     picture, visible = view.picture(whole, hidden)
-    return replace(target, picture=picture, visible=visible)
+    return replace(target, picture=upload(picture), visible=upload(visible))
 
 
 def _references(ctx: Context, target: Target) -> list[Source | None]:
@@ -143,7 +144,7 @@ def _references(ctx: Context, target: Target) -> list[Source | None]:
 def _draft_and_clip(target: Target, references: Sequence[Source | None]) -> tuple[Blend, Floats]:
     """The references' mean, which brings the plate's own detail, and the network's input."""
     sources = [source for source in references if source]
-    mean, total = weighted_mean(sources, target.hole.shape)
+    mean, total = weighted_mean(sources, target.hole)
     cover = (total > 0).astype(np.float32)
     seen = target.visible > 0
     picture = spread(np.where(seen, target.picture, mean), np.maximum(target.visible, cover))
@@ -154,4 +155,4 @@ def _draft_and_clip(target: Target, references: Sequence[Source | None]) -> tupl
         halve(weighted(source.picture - picture, source.clear)) if source else np.zeros_like(own)
         for source in references
     ]
-    return Blend(shares, rest, mean + rest, cover), np.stack([own, *others])
+    return Blend(shares, rest, mean + rest, cover), download(np.stack([own, *others]))

@@ -46,6 +46,9 @@ class Context(Protocol):
         a repeated input. A value may cover more than `region`. Values are shared: never change one.
         """
 
+    def key(self, name: str, frame: int | None = None, index: int = 0) -> str:
+        """Changes whenever what `fetch` would give does. It names a copy that is kept elsewhere."""
+
     def definition(self, name: str, index: int = 0) -> Region:
         """An input's region of definition on this frame, which must be declared as needed."""
 

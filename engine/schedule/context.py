@@ -53,6 +53,9 @@ class OpenContext:
             raise NotPrepared(source, frame)
         return source.value(frame, region)
 
+    def key(self, name: str, frame: int | None = None, index: int = 0) -> str:
+        return self._connection(name, index).key(self.frame if frame is None else int(frame))
+
     def definition(self, name: str, index: int = 0) -> Region:
         self._connection(name, index)
         return self._site.inputs[name][index].definition(self.frame)

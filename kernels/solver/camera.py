@@ -5,6 +5,7 @@ from functools import cache
 import numpy as np
 from numpy import float32
 
+from cleanplate.kernels.arrays import beside, download
 from cleanplate.kernels.kernel import Floats
 
 TERMS = 8
@@ -21,13 +22,16 @@ def _basis(rows: int, columns: int) -> Floats:
 
 
 def fit_camera(mesh: Floats, weight: Floats, tolerances: tuple[float, ...]) -> Floats:
-    """Robust least squares from the median shift, ignoring vertices ever less far from the fit."""
+    """Robust least squares from the median shift, ignoring vertices ever less far from the fit.
+
+    Its few hundred vertices are fitted on the CPU, wherever the mesh is.
+    """
     rows, columns = weight.shape
     basis = _basis(rows, columns)
     stride = max(1, round((rows * columns / 500) ** 0.5))
     some = np.s_[..., ::stride, ::stride]
-    design, motion = basis[some].reshape(TERMS, 2, -1), mesh[some].reshape(2, -1)
-    weight = weight[some].ravel() + float32(1e-9)
+    design, motion = basis[some].reshape(TERMS, 2, -1), download(mesh)[some].reshape(2, -1)
+    weight = download(weight)[some].ravel() + float32(1e-9)
     model = np.zeros(TERMS, float32)
     for axis, values in enumerate(motion):
         order = values.argsort(kind="stable")
@@ -43,4 +47,4 @@ def fit_camera(mesh: Floats, weight: Floats, tolerances: tuple[float, ...]) -> F
         model = np.linalg.solve(scaled @ flat.T + restraint, scaled @ motion.ravel())
         model = model.astype(float32)
     fitted: Floats = (model @ basis.reshape(TERMS, -1)).reshape(2, rows, columns)
-    return fitted
+    return beside(fitted, mesh)

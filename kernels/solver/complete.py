@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy import float32
 
+from cleanplate.kernels.arrays import replayed, zeros
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import look_up
 from cleanplate.kernels.planes import spread
@@ -23,7 +23,11 @@ def without_strays(mesh: Floats, confidence: Floats) -> tuple[Floats, Floats]:
 
     The accepted surface grows out from the camera's motion, so gradual parallax stays in it.
     """
-    camera = fit_camera(mesh, confidence, CAMERA_TOLERANCES)
+    return _grown_from(fit_camera(mesh, confidence, CAMERA_TOLERANCES), mesh, confidence)
+
+
+@replayed
+def _grown_from(camera: Floats, mesh: Floats, confidence: Floats) -> tuple[Floats, Floats]:
     measured = mesh - camera
     surface = np.zeros_like(measured)
 
@@ -38,12 +42,13 @@ def without_strays(mesh: Floats, confidence: Floats) -> tuple[Floats, Floats]:
 
 
 def _pulled(field: Floats, goal: Floats, weight: Floats, stiffness: float, tear: float) -> Floats:
-    equations = np.zeros((YR + 1, *weight.shape), float32)
+    equations = zeros((YR + 1, *weight.shape), weight)
     equations[XX] = equations[YY] = weight
     equations[XR:] = weight * (field - goal)
     return relax(equations, field, stiffness, tear, 16)
 
 
+@replayed
 def interpolate(mesh: Floats, confidence: Floats, guide: Floats) -> Floats:
     """Keeps the mesh where it is believed. Elsewhere it bends as `guide` does."""
     measured = mesh - guide
@@ -53,14 +58,17 @@ def interpolate(mesh: Floats, confidence: Floats, guide: Floats) -> Floats:
     return guide + deviation
 
 
-def remembered(seen: Sequence[tuple[Floats, Floats, Floats, float]]) -> Floats:
+@replayed
+def remembered(
+    paths: tuple[Floats, ...], known: Sequence[Floats], shares: Sequence[float]
+) -> Floats:
     """What nearby frames know of each vertex's scene point.
 
-    Each gives the mesh to that frame, a motion there, its confidence, and the frame's weight.
+    Each has the mesh to that frame, three planes there (a motion and its confidence), and a weight.
     """
-    total: Floats = np.zeros((3, *seen[0][0].shape[1:]), float32)
-    for path, motion, confidence, share in seen:
-        there = look_up(path, np.concatenate([motion, confidence[None]]))
+    total: Floats = zeros(known[0].shape, known[0])
+    for path, planes, share in zip(paths, known, shares, strict=True):
+        there = look_up(path, planes)
         weight = (np.clip(there[2], 0, 1) + 0.02) * share
         total[:2] += there[:2] * weight
         total[2] += weight

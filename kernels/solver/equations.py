@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32, nan, uint64
 
+from cleanplate.kernels.arrays import empty, zeros
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, destination, expand_rows
 from cleanplate.kernels.planes import between_rows
@@ -119,13 +120,13 @@ def photometric_equations(target: Floats, source: Floats, lit_mesh: Floats) -> F
     """The third plane of `lit_mesh` is the brightness offset, which is updated in place."""
     _, height, width = target.shape
     _, rows, columns = lit_mesh.shape
-    warped = np.empty((height, width), float32)
+    warped = empty((height, width), target)
     _warp_lit(warped.shape, source, expand_rows(lit_mesh, width), warped)
-    terms = np.empty((_WEIGHT + 1, height + 2 * CELL, width), float32)
+    terms = empty((_WEIGHT + 1, height + 2 * CELL, width), target)
     terms[:, : CELL + 1] = terms[:, -CELL - 1 :] = terms[..., :: width - 1] = 0
     _terms((height - 2, width - 2), target, warped, *terms)
-    sums = np.zeros((len(_PRODUCTS), rows, width + 2 * CELL), float32)
+    sums = zeros((len(_PRODUCTS), rows, width + 2 * CELL), target)
     _sum_down((len(_PRODUCTS), rows, width), terms, _PRODUCTS, sums)
-    equations = np.empty((MATCH + 1, rows, columns), float32)
+    equations = empty((MATCH + 1, rows, columns), target)
     _sum_across((rows, columns), sums, lit_mesh, equations)
     return equations

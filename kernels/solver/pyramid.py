@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32, nan
 
+from cleanplate.kernels.arrays import full, replayed
 from cleanplate.kernels.kernel import Floats, Grid, kernel
 from cleanplate.kernels.mesh import CELL, mesh_shape
 from cleanplate.kernels.planes import blur, halve, weighted
@@ -22,11 +23,12 @@ def _normalise(y: int, x: int, sums: Grid, out: Grid) -> None:
 def _level(sums: Floats) -> Floats:
     """Padded to whole cells, so that the solver's loops need no bounds."""
     rows, columns = mesh_shape(sums.shape)
-    out = np.full((1, (rows - 1) * CELL, (columns - 1) * CELL), nan, float32)
+    out = full((1, (rows - 1) * CELL, (columns - 1) * CELL), nan, sums)
     _normalise(sums.shape[1:], sums, out)
     return out
 
 
+@replayed
 def build_pyramid(grey: Floats, visible: Floats, levels: int = LEVELS) -> Pyramid:
     sums = weighted(grey[None], visible)
     pyramid = [_level(blur(sums, 0.6))]
@@ -42,6 +44,6 @@ def restricted(pyramid: Pyramid, keep: Floats) -> Pyramid:
     for level in pyramid:
         height, width = keep.shape
         levels.append(level.copy())
-        levels[-1][0, :height, :width][keep < 0.4] = nan
+        levels[-1][0, :height, :width] += np.where(keep < 0.4, float32(nan), float32(0))
         keep = halve(keep[None])[0]
     return tuple(levels)

@@ -1,8 +1,8 @@
 """The smoothness term: solves for a mesh's deviation from a prior, by red-black relaxation."""
 
-import numpy as np
 from numpy import float32, sqrt
 
+from cleanplate.kernels.arrays import empty, zeros
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel, kernel_in_order
 from cleanplate.kernels.solver.equations import XR, XX, XY, YR, YY
 
@@ -65,9 +65,9 @@ def relax(
     Neighbours that differ by much more than `tear` pixels let go of each other.
     """
     _, rows, columns = deviation.shape
-    field = np.zeros((2, rows + 2, columns + 2), float32)
+    field = zeros((2, rows + 2, columns + 2), deviation)
     field[:, 1:-1, 1:-1] = deviation
-    system = np.empty((rows, columns, 9), float32)
+    system = empty((rows, columns, 9), deviation)
     _prepare((rows, columns), equations, field, float(stiffness), float(tear), system)
     _sweep((2 * sweeps, rows, (columns + 1) // 2), system, field)
     return field[:, 1:-1, 1:-1].copy()

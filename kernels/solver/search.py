@@ -5,6 +5,7 @@ from collections.abc import Iterator
 import numpy as np
 from numpy import float32, int32, uint64
 
+from cleanplate.kernels.arrays import download, empty
 from cleanplate.kernels.kernel import Floats, Grid, Scalar, helper, kernel
 from cleanplate.kernels.mesh import CELL, mesh_shape
 from cleanplate.kernels.sampling import bilinear, inside
@@ -29,8 +30,9 @@ def _shift_costs(i: int, j: int, target: Grid, source: Grid, reach: int, out: Gr
 def likely_shifts(target: Floats, source: Floats) -> Iterator[tuple[int, int]]:
     """Distinct whole-pixel x and y that align two small pictures, the best first."""
     reach = max(target.shape) // 4
-    costs = np.empty((2 * reach + 1,) * 2, float32)
+    costs = empty((2 * reach + 1,) * 2, target)
     _shift_costs(costs.shape, target, source, reach, costs)
+    costs = download(costs)
     # Among equals, as on a blank wall, the smallest shift.
     ys, xs = np.indices(costs.shape) - reach
     costs *= 1 + 0.003 * np.hypot(ys, xs)
@@ -111,6 +113,6 @@ def _search(row: int, column: int, target: Grid, source: Grid, reach: int, out: 
 
 def search_vertices(target: Floats, source: Floats, reach: int) -> tuple[Floats, Floats]:
     """Each vertex's best whole-pixel motion, and how much it deserves belief."""
-    out = np.empty((3, *mesh_shape(target.shape)), float32)
+    out = empty((3, *mesh_shape(target.shape)), target)
     _search(out.shape[1:], target, source, reach, out)
     return out[:2], out[2]

@@ -3,8 +3,8 @@
 from collections.abc import Sequence
 
 import numpy as np
-from numpy import float32
 
+from cleanplate.kernels.arrays import replayed, zeros
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import mesh_shape
 from cleanplate.kernels.planes import resample, spread
@@ -48,28 +48,38 @@ def estimate(
 
     It starts from a shift of the coarsest level. `steps` is by level, finest first.
     """
-    coarsest = len(target) - 1
-    lit = np.zeros((3, *mesh_shape(target[-1].shape)), float32)
+    lit = zeros((3, *mesh_shape(target[-1].shape)), target[-1])
     lit[0], lit[1] = shift
-    camera = lit[:2].copy()
-    for level in range(coarsest, -1, -1):
-        pair = target[level], source[level]
-        if level < coarsest:
-            lit, camera = _finer(lit, pair[0]), _finer(camera, pair[0])
-        for step in range(steps[level]):
-            if step < 2:
-                lit[:2] = adopt_neighbours(*pair, lit[:2])
-            equations = _step(*pair, lit, camera, stiffness=0.6, tear=0.1)
+    camera = lit[:2]
+    for level in reversed(range(len(target))):
+        lit, belief = _solve_level(target[level], source[level], lit, camera, steps[level])
         if level:
-            camera = fit_camera(lit[:2], evidence(equations), (1.0, 0.5, 0.3))
-    return lit[:2], evidence(equations)
+            camera = fit_camera(lit[:2], belief, (1.0, 0.5, 0.3))
+    return lit[:2], belief
 
 
+@replayed
+def _solve_level(
+    target: Floats, source: Floats, start: Floats, camera: Floats, steps: int
+) -> tuple[Floats, Floats]:
+    """`start` and `camera` are meshes of this level, or of the one above."""
+    if start.shape[1:] == mesh_shape(target.shape):
+        lit = start.copy()
+    else:
+        lit, camera = _finer(start, target), _finer(camera, target)
+    for step in range(steps):
+        if step < 2:
+            lit[:2] = adopt_neighbours(target, source, lit[:2])
+        equations = _step(target, source, lit, camera, stiffness=0.6, tear=0.1)
+    return lit, evidence(equations)
+
+
+@replayed
 def estimate_rest(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tuple[Floats, Floats]:
     """As `estimate`, for a target that shows only scattered subjects with motions of their own."""
     coarsest = min(len(target) - 1, 2)
     found, belief = search_vertices(target[coarsest], source[coarsest], 7)
-    lit = np.zeros((3, *belief.shape), float32)
+    lit = zeros((3, *belief.shape), belief)
     lit[:2] = spread(found, belief, 3.0)
     for level in range(coarsest, -1, -1):
         pair = target[level], source[level]
@@ -81,12 +91,13 @@ def estimate_rest(target: Pyramid, source: Pyramid, steps: Sequence[int]) -> tup
     return lit[:2], evidence(equations)
 
 
+@replayed
 def realign(
     target: Pyramid, source: Pyramid, mesh: Floats, steps: Sequence[int], stiffness: float
 ) -> tuple[Floats, Floats]:
     """As `estimate`, from a mesh that is nearly right. The correction is smooth."""
     coarsest = min(len(target), len(source), len(steps)) - 1
-    correction = np.zeros((3, *mesh_shape(target[coarsest].shape)), float32)
+    correction = zeros((3, *mesh_shape(target[coarsest].shape)), mesh)
     for level in range(coarsest, -1, -1):
         if level < coarsest:
             correction = _finer(correction, target[level])

@@ -5,6 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 from numpy import float32, nan
 
+from cleanplate.kernels.arrays import download, replayed, zeros
 from cleanplate.kernels.kernel import Floats, Grid, kernel
 from cleanplate.kernels.mesh import CELL, warp
 from cleanplate.kernels.planes import blur, enlarge, halve, resample, spread, spread_sums
@@ -28,11 +29,12 @@ def _differences(y: int, x: int, target: Grid, warped: Grid, out: Grid) -> None:
     out[2, y + 1, x + 1] = 1.0 if known else 0.0
 
 
-def _misfit(target: Pyramid, source: Pyramid, mesh: Floats) -> Floats:
+@replayed
+def _misfit(target: Floats, source: Floats, mesh: Floats) -> Floats:
     """Local error over what is to be expected there, at half resolution. NaN where unseen."""
-    _, height, width = target[0].shape
-    sums = np.zeros((3, height, width), float32)
-    _differences((height - 2, width - 2), target[0], warp(source[0], mesh, (height, width)), sums)
+    _, height, width = target.shape
+    sums = zeros((3, height, width), target)
+    _differences((height - 2, width - 2), target, warp(source, mesh, (height, width)), sums)
     error, tolerance, known = blur(halve(sums), 1.0)
     return np.where(known > 0.2, error / np.maximum(tolerance, 1e-12), float32(nan))
 
@@ -41,7 +43,7 @@ def _least_misfit(
     target: Pyramid, sources: Mapping[int, Pyramid], meshes: Mapping[int, Floats]
 ) -> Floats:
     """What one neighbour hides, the other shows."""
-    each = [_misfit(target, source, meshes[side]) for side, source in sources.items()]
+    each = [_misfit(target[0], source[0], meshes[side]) for side, source in sources.items()]
     return np.fmin(each[0], each[-1])
 
 
@@ -54,10 +56,10 @@ def find_subject(
     """
     misfit = _least_misfit(target, sources, background)
     known = np.isfinite(misfit)
-    if not known.any():
+    if not (some := download(misfit[known])[::7]).size:
         return None
     # Grain or a blurred frame raises the misfit everywhere, and is no subject.
-    usual = max(1.0, 2.5 * float(np.quantile(misfit[known][::7], 0.4)))
+    usual = max(1.0, 2.5 * float(np.quantile(some, 0.4)))
     odd = blur((misfit > _ODD * usual).astype(float32)[None], 1.5)
     if np.count_nonzero(odd > 0.5) < 12:
         return None

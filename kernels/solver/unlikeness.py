@@ -3,6 +3,7 @@
 import numpy as np
 from numpy import float32
 
+from cleanplate.kernels.arrays import replayed
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import warp
 from cleanplate.kernels.planes import blur, halve
@@ -15,8 +16,12 @@ def unlikeness(target: Pyramid, source: Pyramid, mesh: Floats) -> float:
     """The share of two pictures' structure that the mesh fails to match: near 1 across a cut."""
     # Coarse enough that grain, blur and water have averaged out.
     level = min(2, len(target) - 1)
-    first = target[level]
-    second = warp(source[level], mesh_at(mesh, level, first.shape), first.shape)
+    return float(_unmatched(target[level], source[level], mesh, level))
+
+
+@replayed
+def _unmatched(first: Floats, source: Floats, mesh: Floats, level: int) -> Floats:
+    second = warp(source, mesh_at(mesh, level, first.shape), first.shape)
     known = np.isfinite(first + second)
     pair = np.where(known, np.concatenate([first, second]), float32(0))
     means = blur(np.concatenate([pair, known.astype(float32)]), 3.0)
@@ -25,4 +30,5 @@ def unlikeness(target: Pyramid, source: Pyramid, mesh: Floats) -> float:
     blocks = halve(known.astype(float32), 2)[0]
     # Each textured block has one vote, so a bright subject cannot outvote its background.
     votes = energy / (energy + (NOISE / 2) ** 2)
-    return float((votes * error / (energy + 1e-12)).sum() / (votes.sum() + 0.05 * blocks.sum() + 1))
+    unmatched: Floats = (votes * error / (energy + 1e-12)).sum()
+    return unmatched / (votes.sum() + 0.05 * blocks.sum() + 1)

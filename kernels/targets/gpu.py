@@ -55,12 +55,9 @@ class Gpu:
 
     def resident(self, array: NDArray[Any]) -> Any:
         if (there := self._residents.get(id(array))) is None:
-            self._keep(array, there := self.upload(array))
+            there = self._residents.setdefault(id(array), self.upload(array))
+            weakref.finalize(array, self._residents.pop, id(array), None)
         return there
-
-    def shared(self, there: Any) -> NDArray[Any]:
-        self._keep(array := self.download(there), there)
-        return array
 
     def close(self) -> None:
         with cupy.cuda.Device(self.index):
@@ -68,7 +65,3 @@ class Gpu:
             self._residents.clear()
             self.replays.clear()
             self.pool.free_all_blocks()
-
-    def _keep(self, array: NDArray[Any], there: Any) -> None:
-        if self._residents.setdefault(id(array), there) is there:
-            weakref.finalize(array, self._residents.pop, id(array), None)

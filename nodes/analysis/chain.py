@@ -7,6 +7,7 @@ from cleanplate.engine.contract.passes import PerFrame
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, Layout, MeshFlow
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import resident, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain, mesh_shape
 from cleanplate.kernels.solver.pyramid import Pyramid
@@ -33,7 +34,7 @@ def _link(
         links: Links = ctx.fetch(f"link{level}", frame)
         return links[side]
     flow: MeshFlow = ctx.fetch("flow", frame)
-    return flow.meshes[side, layer] if flow.linked[side] else None
+    return resident(flow.meshes)[side, layer] if flow.linked[side] else None
 
 
 class MakeLinks(PerFrame[Links]):
@@ -76,8 +77,9 @@ class Chain:
         self._ctx = ctx
         self._layer = layer
         self.frame = ctx.frame
-        self.mesh = np.empty((2, *mesh_shape(crop.shape)), np.float32)
-        self.mesh[0], self.mesh[1] = crop.left, crop.top
+        start = np.empty((2, *mesh_shape(crop.shape)), np.float32)
+        start[0], start[1] = crop.left, crop.top
+        self.mesh = upload(start)
 
     def advance(self, goal: int) -> bool:
         """Moves to `goal`, or as near as it can get without crossing a cut."""
@@ -107,4 +109,4 @@ def mesh_to(ctx: Context, crop: Region, picture: Pyramid, frame: int) -> Floats 
         return None
     if frame == ctx.frame:
         return walk.mesh
-    return realign(picture, ctx.fetch("pyramid", frame), walk.mesh, (2, 2, 3), 2.0)[0]
+    return realign(picture, ctx.fetch("pyramid", frame)[:3], walk.mesh, (2, 2, 3), 2.0)[0]

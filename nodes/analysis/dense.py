@@ -2,6 +2,7 @@
 
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.planes import resample
@@ -11,4 +12,4 @@ def dense_motion(mesh: Floats, layout: Layout, region: Region) -> Floats:
     """(2, h, w): x and y displacements in file pixels, y down, of a whole proxy's mesh."""
     cell = CELL * layout.factor
     top, left = region.top - layout.top + 0.5, region.left - layout.left + 0.5
-    return resample(mesh * layout.factor, region.shape, 1 / cell, top / cell, left / cell)
+    return resample(download(mesh) * layout.factor, region.shape, 1 / cell, top / cell, left / cell)

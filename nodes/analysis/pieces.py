@@ -1,9 +1,22 @@
 """Splits work so that its cost follows the area of thin or scattered holes, not their bounds."""
 
-import numpy as np
+from typing import Any
 
+import numpy as np
+from numpy.typing import NDArray
+
+from cleanplate.engine.devices.device import current
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import on_gpu
 from cleanplate.kernels.proxy import Flags
+
+_ROW_BYTES = 8 << 20
+"""Of the video memory, for each row of a piece: many wide planes, on every thread."""
+
+
+def piece_size(on_cpu: int, like: NDArray[Any]) -> int:
+    """A GPU pays by the launch and not by the pixel, so its pieces are as large as fit."""
+    return max(current().video_memory // _ROW_BYTES, on_cpu) if on_gpu(like) else on_cpu
 
 
 def pieces(active: Flags, size: int) -> list[Region]:

@@ -1,7 +1,8 @@
 """The small, masked copies of a shot's frames on which all analysis runs."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
-from functools import reduce
+from functools import partial, reduce
 from operator import or_
 
 import numpy as np
@@ -9,11 +10,14 @@ import numpy as np
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame, Reduction
 from cleanplate.engine.contract.serialiser import record_serialiser
+from cleanplate.engine.devices.device import current
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import contiguous, download, empty, on_gpu, resident, upload
 from cleanplate.kernels.curve import encode, exposure_of
+from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import (
     FILTER_REACH,
     Flags,
@@ -24,6 +28,7 @@ from cleanplate.kernels.proxy import (
     unpack,
 )
 from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
+from cleanplate.nodes.analysis.plate_pixels import linear_on_device
 
 MATTES = ("mask", "holdout", "surface")
 _STRIP_ROWS = 128
@@ -76,18 +81,23 @@ def hidden_pixels(ctx: Context, plate: Image, region: Region) -> Flags:
 
 def make_proxy(image: Image, hidden: Flags, layout: Layout) -> Proxy:
     """`hidden` covers the whole layout. NaN and inf are added to it."""
-    means = np.empty((4, layout.height, layout.width), np.float32)
-    window, step = layout.in_file(layout.bounds), -(-_STRIP_ROWS // layout.factor)
-    # In strips, which stay in the processor's cache.
+    return _reduced(image.linear, hidden, layout)
+
+
+def _reduced(read: Callable[[Region], Floats], hidden: Flags, layout: Layout) -> Proxy:
+    means, window = empty((4, layout.height, layout.width), hidden), layout.in_file(layout.bounds)
+    # In strips, which stay in the processor's cache, or fit in a share of the GPU's memory.
+    rows = current().video_memory // (200 * window.width) if on_gpu(hidden) else 0
+    step = -(-max(rows, _STRIP_ROWS) // layout.factor)
     for top in range(0, layout.height, step):
         strip = layout.in_file(Region(0, top, layout.width, top + step)) & window
         means[:, top : top + step] = average_visible(
-            image.linear(strip), hidden[strip.within(window)], layout.factor
+            contiguous(read(strip)), hidden[strip.within(window)], layout.factor
         )
     linear, visible = means[:3], means[3]
     exposure = exposure_of(linear[:, ::2, ::2][:, visible[::2, ::2] > 0])
     clear = ~any_in_blocks(hidden, layout.factor, FILTER_REACH)
-    return Proxy(pack(encode(linear, exposure), visible, clear), exposure)
+    return Proxy(download(pack(encode(linear, exposure), visible, clear)), exposure)
 
 
 class MakeProxy(PerFrame[Proxy]):
@@ -99,11 +109,12 @@ class MakeProxy(PerFrame[Proxy]):
     def compute(self, ctx: Context) -> Proxy:
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
-        return make_proxy(plate, hidden_pixels(ctx, plate, layout.in_file(layout.bounds)), layout)
+        hidden = upload(hidden_pixels(ctx, plate, layout.in_file(layout.bounds)))
+        return _reduced(partial(linear_on_device, ctx, ctx.frame), hidden, layout)
 
 
 def pyramid_of(proxy: Proxy) -> Pyramid:
-    picture, visible = unpack(proxy.packed)
+    picture, visible = unpack(resident(proxy.packed))
     return build_pyramid(grey_of(picture), visible)
 
 
@@ -112,6 +123,8 @@ def grey_of(picture: np.ndarray) -> np.ndarray:
 
 
 class MakePyramid(PerFrame[Pyramid]):
+    """On the render's device."""
+
     def frames_needed(self, ctx: Context) -> Needs:
         return {"proxy": (ctx.frame,)}
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from cleanplate.kernels.arrays import zeros
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import blur, spread, weighted
 from cleanplate.nodes.propagate.source import Source
@@ -60,9 +61,9 @@ class Blend:
         return cls([], picture, picture, np.zeros_like(picture[0]))
 
 
-def weighted_mean(sources: Sequence[Source], shape: tuple[int, ...]) -> tuple[Floats, Floats]:
-    """The sources' pictures by their weights, and the sum of those."""
-    picture, total = np.zeros((3, *shape), np.float32), np.zeros(shape, np.float32)
+def weighted_mean(sources: Sequence[Source], like: Floats) -> tuple[Floats, Floats]:
+    """The sources' pictures by their weights, and the sum of those, which is a plane `like` this."""
+    picture, total = zeros((3, *like.shape), like), np.zeros_like(like)
     for source in sources:
         picture += source.picture * source.weight
         total += source.weight
@@ -75,17 +76,16 @@ def blend_sources(sources: Sequence[Source], target: Target) -> tuple[Blend, Flo
     Averaging steadies the fill and lowers its error, but sources never align well enough to
     average their detail.
     """
-    shape = target.hole.shape
-    broad, total = weighted_mean(sources, shape)
+    broad, total = weighted_mean(sources, target.hole)
     cover = (total > 0).astype(np.float32)
-    best = np.zeros(shape, np.float32)
+    best = np.zeros_like(total)
     for source in sources:
         np.maximum(best, source.weight, out=best)
     # A source counts for its weight above this bar. Those that match well agree, and all count,
     # but only down to the proxy's pixels.
     best *= 1 - (0.4 + 0.55 * share_of(best, _GOOD_WEIGHT)) / target.layout.factor
     few = [replace(source, weight=np.maximum(source.weight - best, 0)) for source in sources]
-    sharp, kept = weighted_mean(few, shape)
+    sharp, kept = weighted_mean(few, total)
     scale = 1 / np.maximum(kept, TINY)
     for source in few:
         source.weight *= scale

@@ -14,6 +14,7 @@ from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy
@@ -94,7 +95,7 @@ def paint_over(
         source = replace(source, donor=donor, weight=np.ones_like(source.weight))
         lit = sum_sources([source], target, region)
         lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)
-        lit = soften(lit, wanted, blurs, target.layout.factor)
+        lit = download(soften(lit, wanted, blurs, target.layout.factor))
         # Each plate rules near its own frame, and hands over smoothly to the next.
         share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -2)
         colour += share * lit[..., :3]

@@ -6,6 +6,7 @@ import numpy as np
 
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import spread
 from cleanplate.kernels.proxy import Flags
@@ -26,7 +27,7 @@ def render_extras(
     planes = {}
     for start in range(0, len(names), 3):
         group = names[start : start + 3]
-        sums = sum_sources(blend.sources, target, region, group)
+        sums = download(sum_sources(blend.sources, target, region, group))
         reached = sums[..., 3] > 0
         values = np.where(hidden[..., None], np.float32(0), read_image(plate, region, group))
         values[reached] = sums[reached, :3] / sums[reached, 3:]

@@ -6,6 +6,7 @@ from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
+from cleanplate.kernels.arrays import download
 from cleanplate.nodes.analysis.proxy import hidden_pixels
 from cleanplate.nodes.propagate import layers
 from cleanplate.nodes.propagate.extras import extra_channels, render_extras
@@ -33,7 +34,7 @@ def make_fill(
             softer + (colour - softer) * at_full_size(cover[None], target, region)[0, ..., None]
         )
 
-    origin = main_source(both.blend.sources, ctx.frame, cover.shape)
+    origin = main_source(both.blend.sources, ctx.frame, cover)
     shares = np.stack([both.confidence, 1 - both.seen])
     confidence, unseen, source_frame = provenance_at_full_size(
         shares, origin, target, region, wanted
@@ -49,4 +50,5 @@ def make_fill(
     offer = (
         layers.candidates(ctx.frame, target, behind, before, cover, both) if candidates else None
     )
+    colour = download(colour)
     return Fill(plate, region, hole.alpha, colour, confidence, source_frame, unseen, extra, offer)

@@ -6,6 +6,7 @@ import numpy as np
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.mesh_flow import BACKGROUND, SUBJECT
+from cleanplate.kernels.arrays import replayed, resident, zeros
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import enlarge
 from cleanplate.kernels.proxy import warp_half
@@ -44,10 +45,10 @@ def _align(
     ctx: Context, target: Target, stop: Stop, picture: Pyramid, steering: Steering
 ) -> tuple[Source, Floats]:
     """The stop as a source, and how much of each of its pixels is subject."""
-    theirs = ctx.fetch("pyramid", stop.donor.frame)
+    theirs = ctx.fetch("pyramid", stop.donor.frame)[: len(picture)]
     mesh, _ = realign(picture, theirs, stop.chain.mesh, steering.effort.steps, _STIFFNESS)
     stop.chain.mesh = mesh
-    subject = subject_share(warp_half(stop.flow.subject, mesh, target.hole.shape))
+    subject = subject_share(warp_half(resident(stop.flow.subject), mesh, target.hole.shape))
     return Source.warped(stop.donor, mesh, target), subject
 
 
@@ -57,22 +58,30 @@ class _Canvas:
     def __init__(self, target: Target) -> None:
         self._target = target
         self._around = target.visible * (1 - subject_share(target.subject))
-        self._sums = np.zeros((4, *target.hole.shape), np.float32)
+        self._sums = zeros((4, *target.hole.shape), target.hole)
         self._count = 0
-        self._show(target.picture, np.zeros_like(target.hole))
+        self._show()
 
     def add(self, source: Source) -> None:
         self._sums[:3] += source.picture * source.weight
         self._sums[3] += source.weight
         self._count += 1
         if self._count % 2 == 0:  # As good as after every source, at half the cost.
-            filled = (self._target.visible == 0) & (self._sums[3] > 0)
-            mean = self._sums[:3] / np.maximum(self._sums[3], 1e-20)
-            self._show(np.where(filled, mean, self._target.picture), filled.astype(np.float32))
+            self._show()
 
-    def _show(self, picture: Floats, filled: Floats) -> None:
-        self.picture, self.known = picture, self._around + 0.5 * filled
-        self.pyramid = build_pyramid(grey_of(picture), self._around + filled, 3)
+    def _show(self) -> None:
+        shown = _filled_in(self._sums, self._target.picture, self._target.visible, self._around)
+        self.picture, self.known, self.pyramid = shown
+
+
+@replayed
+def _filled_in(
+    sums: Floats, plate: Floats, visible: Floats, around: Floats
+) -> tuple[Floats, Floats, Pyramid]:
+    filled = (visible == 0) & (sums[3] > 0)
+    picture = np.where(filled, sums[:3] / np.maximum(sums[3], 1e-20), plate)
+    share = filled.astype(np.float32)
+    return picture, around + 0.5 * share, build_pyramid(grey_of(picture), around + share, 3)
 
 
 def gather_background(ctx: Context, target: Target, steering: Steering) -> list[Source]:
@@ -99,7 +108,7 @@ def gather_subject(ctx: Context, target: Target, steering: Steering) -> tuple[li
     walk = Walk(
         ctx, target.crop, target.hole * np.minimum(8 * target.subject, 1), SUBJECT, steering
     )
-    sources, votes = [], np.zeros((2, *own.shape), np.float32)
+    sources, votes = [], zeros((2, *own.shape), own)
     for stop in walk:
         source, subject = _align(ctx, target, stop, picture, steering)
         either = target.visible * np.maximum(own, subject)

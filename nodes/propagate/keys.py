@@ -13,6 +13,7 @@ from cleanplate.engine.contract.serialiser import record_serialiser
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import BACKGROUND, MeshFlow
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.curve import decode, encode
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, Packed, any_in_blocks, clear_at
@@ -121,10 +122,10 @@ def _is_covered(ctx: Context, target: Target, steering: Steering, keys: Keys) ->
     wanted = target.hole
     for donor, _ in keys:
         if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
-            wanted = wanted * (1 - clear_at(donor.proxy.packed, mesh, wanted))
+            wanted = wanted * (1 - clear_at(donor.packed, mesh, wanted))
     walk = Walk(ctx, target.crop, wanted, BACKGROUND, steering)
     for stop in walk:
-        walk.satisfy(stop, clear_at(stop.donor.proxy.packed, stop.chain.mesh, wanted))
+        walk.satisfy(stop, clear_at(stop.donor.packed, stop.chain.mesh, wanted))
     return not walk.unseen.any()
 
 
@@ -143,7 +144,7 @@ def _make_key(
     colour[hidden] = 0
     inner = layout.in_file(target.crop) & region
     index = inner.within(region)
-    fill = render_colour(layer.blend, filled, inner, wanted[index])
+    fill = download(render_colour(layer.blend, filled, inner, wanted[index]))
     np.copyto(colour[index], fill, where=wanted[index][..., None])
     planes = np.empty((3 + len(extras), *region.shape), np.float32)
     planes[:3] = encode(colour, target.exposure).transpose(2, 0, 1)
@@ -174,5 +175,6 @@ def _pixels_of(flags: Flags, target: Target, region: Region) -> Flags:
     """The file pixels in `region` that flagged pixels of the crop stand for."""
     whole, factor = target.layout.in_file(target.crop), target.layout.factor
     pixels, shared = np.zeros(region.shape, np.bool_), whole & region
-    pixels[shared.within(region)] = flags.repeat(factor, 0).repeat(factor, 1)[shared.within(whole)]
+    enlarged = download(flags).repeat(factor, 0).repeat(factor, 1)
+    pixels[shared.within(region)] = enlarged[shared.within(whole)]
     return pixels

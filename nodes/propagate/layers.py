@@ -7,6 +7,7 @@ import numpy as np
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.fill import Candidates
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.compare import shadow_on
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import spread
@@ -95,7 +96,7 @@ def _from_keys(
             source.match(picture, target.visible, lit)
             source.weight *= share
             sources.append(source)
-    mean, total = weighted_mean(sources, target.hole.shape)
+    mean, total = weighted_mean(sources, target.hole)
     for source in sources:
         source.weight /= np.maximum(total, 1e-20)
     stand_in = Blend(sources, np.zeros_like(mean), mean, (total > 0).astype(np.float32))
@@ -126,7 +127,7 @@ def candidates(
     frame: int, target: Target, behind: Background, before: Layer, cover: Floats, fill: Layer
 ) -> Candidates:
     (earlier, earlier_weight), (later, later_weight) = (
-        weighted_mean([s for s in behind.sources if (s.donor.frame > frame) == side], cover.shape)
+        weighted_mean([s for s in behind.sources if (s.donor.frame > frame) == side], cover)
         for side in (False, True)
     )
     trust = [share_of(weight, _FAIR_WEIGHT) for weight in (earlier_weight, later_weight)]
@@ -134,8 +135,8 @@ def candidates(
         target.layout.in_file(target.crop),
         target.layout.factor,
         target.exposure,
-        np.stack([earlier, later, before.blend.picture, fill.blend.picture]),
-        np.stack([*trust, cover, fill.confidence]),
-        target.picture,
-        target.visible,
+        download(np.stack([earlier, later, before.blend.picture, fill.blend.picture])),
+        download(np.stack([*trust, cover, fill.confidence])),
+        download(target.picture),
+        download(target.visible),
     )

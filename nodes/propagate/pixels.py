@@ -5,13 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download, upload, zeros
 from cleanplate.kernels.cubic import add_warped, finish
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.lens_blur import DIRECTIONS, blur_along, missing_blur
 from cleanplate.kernels.mesh import CELL, vertices
 from cleanplate.kernels.planes import resample
 from cleanplate.kernels.proxy import FILTER_REACH, Flags, any_in_blocks
-from cleanplate.nodes.analysis.pieces import pieces
+from cleanplate.nodes.analysis.pieces import piece_size, pieces
 from cleanplate.nodes.analysis.proxy import grey_of
 from cleanplate.nodes.propagate.blend import Blend
 from cleanplate.nodes.propagate.source import Source
@@ -42,17 +43,19 @@ def sum_sources(
     corner = region.top - whole.top, region.left - whole.left
     # Weights are interpolated, so a hole's edge reads those of the pixels just outside it.
     near = any_in_blocks(target.hole > 0, 1, 1)
-    sums = np.zeros((*region.shape, 4), np.float32)
-    least, size = _LEAST_WEIGHT * min(layout.factor / 4, 1) ** 2, 256 // layout.factor + 8
+    hole = download(target.hole) > 0
+    sums: Floats = zeros((*region.shape, 4), near)
+    least = _LEAST_WEIGHT * min(layout.factor / 4, 1) ** 2
+    size = piece_size(256, near) // layout.factor + 8
     for source in sources:
         gains = np.ones_like(source.gains) if channels else source.gains
         lit_mesh = np.concatenate([source.mesh, gains])
         active = near & (source.weight > least)
-        if not active.any():
+        if not (flags := download(active)).any():
             continue
         weight = source.weight * active
-        places = (vertices(source.mesh.shape) + source.mesh).clip(-1e6, 1e6)
-        for piece in pieces(any_in_blocks(active, 1, 1) & (target.hole > 0), size):
+        places = (vertices(source.mesh.shape) + download(source.mesh)).clip(-1e6, 1e6)
+        for piece in pieces(any_in_blocks(flags, 1, 1) & hole, size):
             part = layout.in_file(piece.moved(crop.left, crop.top)) & region
             read = _reached(piece, places, target)
             if part and read:
@@ -60,11 +63,11 @@ def sum_sources(
                     sums,
                     corner,
                     part.within(region),
-                    source.donor.read(read, channels),
+                    upload(source.donor.read(read, channels)),
                     (read.top - layout.top, read.left - layout.left),
                     lit_mesh,
                     weight,
-                    source.donor.proxy.packed,
+                    source.donor.packed,
                     layout.factor,
                 )
     return sums
@@ -76,7 +79,7 @@ def render_colour(blend: Blend, target: Target, region: Region, wanted: Flags) -
     return finish(
         sum_sources(blend.sources, target, region),
         (region.top - whole.top, region.left - whole.left),
-        wanted,
+        upload(wanted),
         np.concatenate([blend.offset, blend.cover[None], blend.picture]),
         target.layout.factor,
         target.exposure,
@@ -102,5 +105,5 @@ def match_blur(target: Target, picture: Floats, defined: Flags) -> list[float]:
 def soften(colour: Floats, wanted: Flags, variances: Sequence[float], factor: int) -> Floats:
     for direction, variance in zip(DIRECTIONS, variances, strict=True):
         if variance:
-            colour = blur_along(colour, wanted, direction, variance * factor**2)
+            colour = blur_along(colour, upload(wanted), direction, variance * factor**2)
     return colour

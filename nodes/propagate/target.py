@@ -9,6 +9,7 @@ from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import resident, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.planes import resample
@@ -52,6 +53,8 @@ def subject_share(likelihood: Floats) -> Floats:
 
 @dataclass(frozen=True, eq=False)
 class Target:
+    """Its planes are on the render's device."""
+
     layout: Layout
     crop: Region
     exposure: float
@@ -74,9 +77,10 @@ class Target:
         proxy: Proxy = ctx.fetch("proxy")
         near = layout.in_proxy(hole.region).grown(RING) & layout.bounds
         crop = Region(near.left // CELL * CELL, near.top // CELL * CELL, near.right, near.bottom)
-        picture, visible = unpack(proxy.packed[crop.within(layout.bounds)])
-        holes = any_in_blocks(hole.over(layout.in_file(crop)) > 0, layout.factor)
+        picture, visible = unpack(resident(proxy.packed)[crop.within(layout.bounds)])
+        holes = upload(any_in_blocks(hole.over(layout.in_file(crop)) > 0, layout.factor))
         corner = crop.top / 2 - 0.25, crop.left / 2 - 0.25
-        subject = resample(fetch_flow(ctx, ctx.frame).subject[None], crop.shape, 0.5, *corner)[0]
+        likelihood = resident(fetch_flow(ctx, ctx.frame).subject)
+        subject = resample(likelihood[None], crop.shape, 0.5, *corner)[0]
         seen = (visible == 1).astype(np.float32)
         return cls(layout, crop, proxy.exposure, picture, seen, holes.astype(np.float32), subject)

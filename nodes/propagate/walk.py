@@ -43,6 +43,7 @@ class Walk:
         self._chains = {direction: Chain(ctx, crop, layer) for direction in (-1, 1)}
         self._wanted = dict.fromkeys(self._chains, wanted)
         self._area = float(wanted.sum())
+        self._left = dict.fromkeys(self._chains, self._area)
 
     def __iter__(self) -> Iterator[Stop]:
         ctx = self._ctx
@@ -63,15 +64,16 @@ class Walk:
             if chain.frame == before or flow.damaged or not is_allowed(chain.frame, self._steering):
                 continue
             donor, wanted = Donor.plate(ctx, chain.frame), self._wanted[direction]
-            gain = (wanted * clear_at(donor.proxy.packed, chain.mesh, wanted)).sum()
-            if gain > min(_LEAST_GAIN * self._area, 0.3 * float(wanted.sum())):
+            gain = float((wanted * clear_at(donor.packed, chain.mesh, wanted)).sum())
+            if gain > min(_LEAST_GAIN * self._area, 0.3 * self._left[direction]):
                 yield Stop(donor, flow, chain, direction, 1.0 if at_cut else fade)
 
     def satisfy(self, stop: Stop, given: Floats) -> None:
         """Notes how much of each pixel a stop gave."""
         wanted = self._wanted[stop.direction] * (1 - _SATISFIED * given)
         self._wanted[stop.direction] = wanted
-        if wanted.sum() < self._steering.effort.enough * self._area and not self.unseen.any():
+        self._left[stop.direction] = left = float(wanted.sum())
+        if left < self._steering.effort.enough * self._area and not self.unseen.any():
             self._chains.pop(stop.direction, None)
 
     @property
