@@ -45,7 +45,7 @@ class STMap(PlateNode):
         mesh = mesh_to(ctx, layout.bounds, ctx.fetch("pyramid"), self._reference(ctx))
         y, x = np.indices(region.shape, np.float32) + 0.5
         if mesh is not None:
-            x, y = dense_motion(mesh, layout, region) + (x, y)
+            x, y = dense_motion(mesh, layout, region) + np.stack([x, y])
         planes = {
             "R": (x + (region.left - display.left)) / display.width,
             "G": 1 - (y + (region.top - display.top)) / display.height,

@@ -15,6 +15,7 @@ from cleanplate.engine.media.depth import Floats
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
+from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import FILL, IMAGE, MATTE
 
 
@@ -41,6 +42,9 @@ class Trial:
 
             def time_domain(self, inputs: object) -> range:
                 return range(len(trial.plates))
+
+            def region_of_definition(self, ctx: Context) -> Region:
+                return trial.mattes[0].display_window
 
             def render(self, ctx: Context) -> Image | Matte:
                 if ctx.output == "matte":

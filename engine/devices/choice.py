@@ -53,7 +53,7 @@ def _gpu(settings: Settings) -> tuple[Device, str]:
 
     runtime = _runtime(settings.runtime)
     gpu = Gpu(index, settings.video_memory)
-    device = Device(gpu, runtime, settings.cache_folder, MemoryCache(gpu.budget // 3))
+    device = Device(gpu, runtime, settings.cache_folder, MemoryCache(gpu.budget // 4))
     return device, f"device: {device.name} ({device.kind})"
 
 

@@ -28,7 +28,7 @@ class Device:
 
     @property
     def video_memory(self) -> int:
-        """The budget in bytes. Up to a third holds plates, and a third is for networks."""
+        """The budget in bytes. A third is for working in: the rest holds plates and analysis."""
         return self.gpu.budget if self.gpu else 0
 
     @property
@@ -46,6 +46,14 @@ class Device:
         _current.set(self)
         if self.gpu:
             arrays.use(self.gpu)
+
+    def explain(self, error: MemoryError) -> str:
+        if not (self.gpu and isinstance(error, self.gpu.exhausted)):
+            return f"out of memory; lower --memory or --threads ({error})"
+        return (
+            f"it does not fit in the {self.video_memory >> 20}M of video memory allowed; "
+            "raise --video-memory, lower --threads, or use --device cpu"
+        )
 
     def close(self) -> None:
         if self.gpu and self.frames:

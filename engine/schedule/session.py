@@ -33,6 +33,7 @@ class Session:
     def __init__(self, graph: GraphDeclaration, settings: Settings) -> None:
         self._graph = graph
         self._workspace = Workspace(settings)
+        self.device = self._workspace.device
         self._sites: dict[str, Site] = {}
         self._outputs: dict[Port, Output] = {}
         self._converted: dict[tuple[Port, str], Converted] = {}

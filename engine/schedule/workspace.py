@@ -11,6 +11,7 @@ from cleanplate.engine.cache.digest import digest
 from cleanplate.engine.cache.disk import DiskCache
 from cleanplate.engine.cache.memory import MemoryCache
 from cleanplate.engine.devices.choice import choose
+from cleanplate.engine.devices.device import current
 from cleanplate.engine.errors import Cancelled, CleanplateError, NodeError
 from cleanplate.engine.media.colour import config_identity
 from cleanplate.engine.schedule.settings import Settings
@@ -22,12 +23,13 @@ log.addHandler(logging.NullHandler())
 class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.memory = MemoryCache(settings.memory)
+        self.device, self.device_choice = choose(settings)
+        # On a GPU, cached analysis keeps its copy in video memory alive.
+        self.memory = MemoryCache(min(settings.memory, self.device.video_memory // 4 or 1 << 60))
         self.disk = DiskCache(settings.cache_folder)
         self.stopping = Event()
         self._noted: set[str] = set()
         self._lock = Lock()
-        self.device, self.device_choice = choose(settings)
 
     @cached_property
     def key(self) -> str:
@@ -57,5 +59,7 @@ def blame(node: str, frame: int | None) -> Iterator[None]:
         raise
     except (CleanplateError, OSError) as error:
         raise NodeError(node, frame, str(error)) from error
+    except MemoryError as error:
+        raise NodeError(node, frame, current().explain(error)) from error
     except Exception as error:
         raise NodeError(node, frame, f"{type(error).__name__}: {error}") from error

@@ -22,6 +22,7 @@ class Gpu:
     """All its threads share one stream, so what one has queued is ready for the others."""
 
     empty: Callable[..., Any] = staticmethod(cupy.ndarray)
+    exhausted: type[MemoryError] = cupy.cuda.memory.OutOfMemoryError
     holds: Callable[[Any], bool] = cupy.ndarray.__instancecheck__
     launch: Callable[..., None] = staticmethod(launch)
 

@@ -8,8 +8,6 @@ from typing import Any, NamedTuple
 import cupy
 
 _MOST_KEPT = 256
-_MOST_BYTES = 1 / 64
-"""The share of the budget that a recorded function's arguments may take."""
 
 
 class _Recording(NamedTuple):
@@ -25,14 +23,24 @@ def _map(change: Callable[[Any], Any], value: Any) -> Any:
     return change(value) if isinstance(value, cupy.ndarray) else value
 
 
+def _allocate(size: int) -> Any:
+    """A pool answers CUDA's own error by giving up its free blocks, which graphs still use."""
+    try:
+        return cupy.cuda.MemoryPointer(cupy.cuda.Memory(size), 0)
+    except cupy.cuda.runtime.CUDARuntimeError as error:
+        raise cupy.cuda.memory.OutOfMemoryError(size, 0) from error
+
+
 class Replays:
     """Graphs run one at a time and keep nothing between runs, so they share their memory."""
 
     def __init__(self, stream: Any, budget: int) -> None:
         self._stream = stream
         self._budget = budget
+        self.most_bytes = budget // 64
+        """With larger arguments than this, a function is not recorded."""
         self._recorder = cupy.cuda.Stream(non_blocking=True)
-        self._pool = cupy.cuda.MemoryPool()
+        self._pool = cupy.cuda.MemoryPool(_allocate)
         self._lock = Lock()
         self._known: OrderedDict[Hashable, _Recording | None] = OrderedDict()
 
@@ -44,7 +52,7 @@ class Replays:
             return array.shape, array.dtype
 
         key = function, _map(described, given), *named.items()
-        large = sum(array.nbytes for array in arrays) > _MOST_BYTES * self._budget
+        large = sum(array.nbytes for array in arrays) >= self.most_bytes
         if large or cupy.cuda.get_current_stream() is self._recorder:
             return function(*given, **named)
         with self._lock:

@@ -62,7 +62,7 @@ class Blend:
 
 
 def weighted_mean(sources: Sequence[Source], like: Floats) -> tuple[Floats, Floats]:
-    """The sources' pictures by their weights, and the sum of those, which is a plane `like` this."""
+    """The sources' pictures by their weights, and the sum of those, shaped `like` this plane."""
     picture, total = zeros((3, *like.shape), like), np.zeros_like(like)
     for source in sources:
         picture += source.picture * source.weight

@@ -70,12 +70,15 @@ def test_packing_keeps_far_more_than_eight_bits():
 
 
 def test_noise_is_white_and_fixed_to_the_picture():
-    noise = white_noise((200, 200), -50, -50, 1001)
-    assert np.array_equal(white_noise((20, 30), 0, 10, 1001), noise[:, 50:70, 60:90])
+    noise = white_noise(np.empty((200, 200)), -50, -50, 1001)
+    assert np.array_equal(white_noise(np.empty((20, 30)), 0, 10, 1001), noise[:, 50:70, 60:90])
     others = np.roll(noise, 1, 0), np.roll(noise, 1, 1), np.roll(noise, 1, 2)
     assert (noise.mean(), noise.std()) == pytest.approx((0, 1), abs=0.01)
     assert (
-        max(abs((noise * o).mean()) for o in (*others, white_noise((200, 200), -50, -50, 1002)))
+        max(
+            abs((noise * o).mean())
+            for o in (*others, white_noise(np.empty((200, 200)), -50, -50, 1002))
+        )
         < 0.01
     )
 
