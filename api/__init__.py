@@ -3,6 +3,7 @@
 from cleanplate.api.demo import run_demo
 from cleanplate.api.graph import Graph, Options
 from cleanplate.api.marks import TrackKey
+from cleanplate.api.models import declared_models
 from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
 from cleanplate.api.track import track_graph
@@ -34,6 +35,7 @@ __all__ = [
     "Session",
     "TrackKey",
     "atomic_path",
+    "declared_models",
     "describe_frames",
     "describe_node",
     "node_types",

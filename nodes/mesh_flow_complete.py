@@ -21,6 +21,7 @@ from cleanplate.kernels.solver.complete import CAMERA_TOLERANCES, interpolate, r
 from cleanplate.nodes.analysis.chain import fetch_flow
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
 from cleanplate.nodes.learned_mesh import LearnedMesh, Method
+from cleanplate.nodes.shipped_models import COMPLETER
 
 _FADE = 0.8
 """How much less each further neighbour counts."""
@@ -143,6 +144,7 @@ class MeshFlowComplete(PlateNode):
 
     inputs = {**PLATE_INPUTS, "flow": Input(MESH_FLOW, "The motion of what is visible.")}
     outputs = {"flow": MESH_FLOW}
+    models = COMPLETER
 
     references: int = Field(4, ge=0, le=32)
     """How many frames on each side lend their meshes."""

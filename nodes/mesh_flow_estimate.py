@@ -23,6 +23,7 @@ from cleanplate.kernels.solver.subject import clear_of_subject, find_subject
 from cleanplate.kernels.solver.unlikeness import unlikeness
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality, require_in_shot
 from cleanplate.nodes.learned_mesh import LearnedMesh, Method
+from cleanplate.nodes.shipped_models import ESTIMATOR
 
 _STEPS = {"draft": (1, 2, 3, 3, 3), "normal": (2, 3, 3, 3, 3), "best": (4, 5, 5, 5, 5)}
 _ALIKE = 0.3
@@ -182,6 +183,7 @@ class MeshFlowEstimate(PlateNode):
 
     inputs = PLATE_INPUTS
     outputs = {"flow": MESH_FLOW}
+    models = ESTIMATOR
 
     quality: Quality = "normal"
     """How long the solver works. `draft` solves the background alone."""

@@ -19,6 +19,7 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import halve
 from cleanplate.kernels.proxy import any_in_blocks
 from cleanplate.nodes.lesson import LESSON, Lesson, View
+from cleanplate.nodes.shipped_models import POLISHER
 from cleanplate.nodes.trained import trained, weights_file
 
 
@@ -27,6 +28,7 @@ class Polish(Node):
 
     inputs = {"fill": Input(FILL, "From a Propagate node with `candidates` on.")}
     outputs = {"fill": FILL, "lesson": LESSON}
+    models = POLISHER
 
     strength: float = Field(1, ge=0, le=1)
     """How much of the correction is made."""

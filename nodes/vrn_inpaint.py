@@ -27,6 +27,7 @@ from cleanplate.nodes.propagate.pixels import render_colour
 from cleanplate.nodes.propagate.provenance import main_source, provenance_at_full_size
 from cleanplate.nodes.propagate.source import Donor, Source
 from cleanplate.nodes.propagate.target import Target, replacement
+from cleanplate.nodes.shipped_models import INPAINTER
 from cleanplate.nodes.trained import trained, weights_file
 
 DISTANCES = (1, 3, 8, 18, 40)
@@ -50,6 +51,7 @@ class VRNInpaint(PlateNode):
         "fill": Input(FILL, "A fill of the same plate and mask, to finish.", optional=True),
     }
     outputs = {"fill": FILL, "lesson": LESSON}
+    models = INPAINTER
 
     matte_mode: Literal["replace", "mix"] = "replace"
     """Replace every pixel that has any matte in full, or mix by the matte. A fill has its own."""

@@ -12,6 +12,7 @@ from pydantic import BaseModel, ConfigDict
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import Pass
 from cleanplate.engine.contract.ports import Input, PortType
+from cleanplate.engine.inference.declared import DeclaredModel
 from cleanplate.engine.values.region import Region
 
 
@@ -41,6 +42,7 @@ class Node(BaseModel, ABC):
     outputs: ClassVar[Mapping[str, PortType]] = {}
     thread_safety: ClassVar[ThreadSafety] = ThreadSafety.FULL
     supports_tiles: ClassVar[bool] = False
+    models: ClassVar[Mapping[str, DeclaredModel]] = {}
 
     def passes(self) -> Mapping[str, Pass]:
         """Analysis passes, by the name they are needed and fetched under."""

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from cleanplate.engine.cache.memory import MemoryCache
 from cleanplate.engine.devices.device import Device
 from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.inference.runtimes import NoRuntime, capability, choose_runtime
 from cleanplate.engine.schedule.settings import Settings
 
 
@@ -51,11 +52,11 @@ def _gpu(settings: Settings) -> tuple[Device, str]:
         raise NoDevice(f"the GPUs here are {', '.join(f'cuda:{n}' for n in range(count))}")
     from cleanplate.kernels.targets.gpu import Gpu
 
-    runtime = _runtime(settings.runtime)
+    try:
+        runtime = choose_runtime(settings.runtime, capability(index), settings.device == "auto")
+    except NoRuntime as lack:
+        raise NoDevice(str(lack)) from None
     gpu = Gpu(index, settings.video_memory)
-    device = Device(gpu, runtime, settings.cache_folder, MemoryCache(gpu.budget // 3))
+    frames = MemoryCache(gpu.budget // 3)
+    device = Device(gpu, runtime.runtime, settings.cache_folder, frames, runtime.label)
     return device, f"device: {device.name} ({device.kind})"
-
-
-def _runtime(asked: str) -> str:
-    return "torch" if asked == "auto" else asked

@@ -16,10 +16,12 @@ if TYPE_CHECKING:
 class Device:
     gpu: "Gpu | None" = None
     runtime: str = "torch"
-    """What runs the networks: `torch` or `tensorrt`."""
+    """What runs the networks: `torch`, `tensorrt`, or `cpu` for torch beside a GPU."""
     cache_folder: Path | None = None
     frames: MemoryCache | None = None
     """The plates that are in video memory."""
+    runtime_label: str = ""
+    """Tells apart releases of a runtime, whose results differ."""
 
     @property
     def index(self) -> int | None:
@@ -39,7 +41,7 @@ class Device:
     @property
     def kind(self) -> str:
         """Devices of one kind give the same bytes."""
-        return f"{self.gpu.model}, {self.runtime}" if self.gpu else "cpu"
+        return f"{self.gpu.model}, {self.runtime_label or self.runtime}" if self.gpu else "cpu"
 
     def enter(self) -> None:
         """Binds the calling thread to it for good, so the thread must be one of our own."""

@@ -19,6 +19,7 @@ from cleanplate.engine.media.stores import ArrayStore
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import IMAGE
+from cleanplate.nodes.shipped_models import UPSCALERS
 from cleanplate.nodes.trained import trained, weights_file
 from cleanplate.nodes.vrn_upscale.geometry import LONGEST_SIDE, Enlargement
 from cleanplate.nodes.vrn_upscale.layers import filtered, is_label, nearest
@@ -30,6 +31,7 @@ class VRNUpscale(Node):
 
     inputs = {"source": Input(IMAGE, "What to enlarge.")}
     outputs = {"image": IMAGE}
+    models = UPSCALERS
 
     scale: Literal[2, 4] | None = None
     """How many times to enlarge, and so which network runs. By default 2, or what `size` needs."""
