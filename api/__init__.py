@@ -7,6 +7,9 @@ from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
 from cleanplate.api.track import track_graph
 from cleanplate.api.upscale import upscale_graph
+from cleanplate.engine.contract.context import Context
+from cleanplate.engine.contract.node import Node
+from cleanplate.engine.contract.ports import Input
 from cleanplate.engine.errors import Cancelled, CleanplateError, GraphError, NodeError
 from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.media.atomic import atomic_path
@@ -23,10 +26,13 @@ __all__ = [
     "MATTE",
     "Cancelled",
     "CleanplateError",
+    "Context",
     "Graph",
     "GraphError",
     "Image",
+    "Input",
     "Keys",
+    "Node",
     "NodeError",
     "Options",
     "Progress",

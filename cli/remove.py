@@ -98,6 +98,9 @@ def remove(
     ] = None,
     relight: Annotated[bool, _steer("Follow changes of light.")] = True,
     regrain: Annotated[bool, _steer("Give the fill the plate's grain.")] = True,
+    review: Annotated[
+        Path | None, _also("A page to play, wipe and inspect the result.", metavar="FOLDER")
+    ] = None,
     patch: Annotated[Path | None, _also("The fill alone, premultiplied.")] = None,
     provenance: Annotated[Path | None, _also("Confidence, source frame and synthesis.")] = None,
     vectors: Annotated[Path | None, _also("Forward and backward motion vectors.")] = None,
@@ -106,10 +109,11 @@ def remove(
 ) -> "Graph":
     """Remove from a plate what a matte covers, or what is tracked from keys."""
     from cleanplate.api import remove_graph
+    from cleanplate.review.graph import add_review
 
     if stmap_frame is not None and not stmap:
         raise BadParameter("--stmap-frame needs --stmap, the path to write the maps to")
-    return remove_graph(
+    graph = remove_graph(
         plate,
         mask or (),
         output,
@@ -145,6 +149,9 @@ def remove(
         stmap=stmap,
         stmap_frame=stmap_frame,
     )
+    if review:
+        add_review(graph, review)
+    return graph
 
 
 def _frame_and_path(text: str) -> tuple[int, Path]:

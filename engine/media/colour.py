@@ -85,6 +85,12 @@ class ColourSpace:
     def encode(self, linear: Floats) -> Floats:
         return convert(linear, self.linear_name, self.name)
 
+    def as_rec709(self, linear: Floats) -> Floats:
+        """Its scene-linear values in the primaries of a monitor, if the config knows both."""
+        target = find_space("lin_rec709_scene", _LINEAR_REC709)
+        known = target and find_space(self.linear_name)
+        return convert(linear, self.linear_name, target.name) if target and known else linear
+
 
 DATA = ColourSpace("data", "data")
 _LINEAR_REC709 = "Linear Rec.709 (sRGB)"

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from fractions import Fraction
 from functools import cached_property
 from typing import TYPE_CHECKING
 
@@ -73,6 +74,11 @@ class Part:
     def picture(self) -> tuple[Channel, ...]:
         """Colour, then alpha."""
         return tuple(dict.fromkeys(filter(None, (*self.colour, self.alpha))))
+
+    @property
+    def frame_rate(self) -> Fraction | None:
+        rate = self.metadata and self.metadata.getattribute("FramesPerSecond")
+        return Fraction(*rate) if isinstance(rate, tuple) and min(rate) > 0 else None
 
     def strips(self, region: Region) -> Iterator[Region]:
         """The data inside `region`, cut where the file's strips end."""
