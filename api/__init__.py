@@ -1,6 +1,7 @@
 """The public Python API."""
 
 from cleanplate.api.demo import run_demo
+from cleanplate.api.doctor import diagnose
 from cleanplate.api.graph import Graph, Options
 from cleanplate.api.marks import TrackKey
 from cleanplate.api.models import declared_models
@@ -44,6 +45,7 @@ __all__ = [
     "declared_models",
     "describe_frames",
     "describe_node",
+    "diagnose",
     "node_types",
     "parse_frames",
     "reference_page",

@@ -8,6 +8,7 @@ It needs no OpenImageIO, network or footage: its shots are generated.
 import subprocess
 import sys
 import time
+from functools import partial
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -16,6 +17,8 @@ import numpy as np
 import torch
 from torch.nn import functional
 
+from cleanplate.api import declared_models
+from cleanplate.api.doctor.gpu import run_on
 from cleanplate.api.doctor.trial import Trial
 from cleanplate.engine.devices.choice import choose
 from cleanplate.engine.schedule.settings import Settings, usable_cores
@@ -23,7 +26,6 @@ from cleanplate.kernels.arrays import download, upload, zeros
 from cleanplate.kernels.cubic import add_warped
 from cleanplate.kernels.mesh import CELL, mesh_shape
 from cleanplate.kernels.proxy import pack
-from cleanplate.kernels.threads import Pool
 
 HEIGHT, WIDTH, FACTOR = 1080, 1920, 4
 FRAMES = 96
@@ -89,6 +91,16 @@ def removals():
         yield f"1080p removal, {name}", f"{removal(trial, device=device):.1f} frames a second"
 
 
+def models():
+    rows = []
+    for name, model in declared_models().items():
+        height, width = (35, 61) if name == "mesh.completer" else (540, 960)
+        inputs = [upload(planes) for planes in model.example(height, width)]
+        each = milliseconds(partial(model.run, *inputs), 5)
+        rows.append((f"`{name}`, {width}x{height}", f"{each:.1f} ms"))
+    return rows
+
+
 def main():
     device, _ = choose(Settings(device="cuda"))
     tests = Path(__file__).parents[1] / "tests" / "gpu"
@@ -96,9 +108,10 @@ def main():
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     print(done.stdout)
     rows = [("Tests", done.stdout.splitlines()[-1])]
-    rows += Pool(1, device.enter).submit(warp).result()
+    rows += run_on(Settings(device="cuda"), warp)
     rows += removals()
-    lines = [f"| {device.gpu.model} | |", "| --- | --- |", *(f"| {a} | {b} |" for a, b in rows)]
+    rows += run_on(Settings(device="cuda"), models)
+    lines = [f"| {device.kind} | |", "| --- | --- |", *(f"| {a} | {b} |" for a, b in rows)]
     print(table := "\n".join(lines))
     Path(sys.argv[1] if sys.argv[1:] else "gpu.md").write_text(table + "\n")
     sys.exit(done.returncode)

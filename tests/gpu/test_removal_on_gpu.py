@@ -2,11 +2,10 @@ import numpy as np
 import pytest
 
 from cleanplate.api import CleanplateError
-from cleanplate.api.doctor.gpu import check_kernels
+from cleanplate.api.doctor.gpu import check_kernels, check_models
 from cleanplate.api.doctor.trial import Trial
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.ports import Input
-from cleanplate.engine.devices.checking import MOST_ASTRAY
 from cleanplate.engine.values.types import IMAGE
 
 from support.stand_in import StandIn
@@ -86,9 +85,15 @@ def test_a_small_budget_changes_next_to_nothing(gpu):
 
 
 def test_each_kernel_matches_the_cpus(cuda):
-    astray = check_kernels("cuda")
-    assert len(astray) > 25
-    assert {name: share for name, share in astray.items() if share > MOST_ASTRAY} == {}
+    findings = list(check_kernels("cuda"))
+    assert len(findings) > 25
+    assert [finding for finding in findings if not finding.healthy] == []
+
+
+def test_each_model_matches_the_cpus(cuda):
+    findings = list(check_models("cuda"))
+    assert len(findings) >= 6
+    assert [finding for finding in findings if not finding.healthy] == []
 
 
 def test_a_frame_is_the_same_bytes_whatever_the_range_and_threads(cuda, trial, tmp_path):

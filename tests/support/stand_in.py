@@ -85,7 +85,7 @@ class StandIn:
 
     def chosen(self, settings):
         self.budget = settings.video_memory or StandIn.budget
-        return Device(self, "torch", settings.cache_folder, MemoryCache(self.budget // 4)), ""
+        return Device(self, "cpu", settings.cache_folder, MemoryCache(self.budget // 4)), ""
 
     def enter(self):
         pass
