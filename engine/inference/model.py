@@ -11,13 +11,14 @@ if TYPE_CHECKING:
     from torch import Tensor
 
 Shape = tuple[int, ...]
+Precision = Literal["float32", "float16", "bfloat16"]
 
 
 class Model(Protocol):
     """Takes and gives float32 tensors whose first axis is the batch, and last two are y and x.
 
     Its inputs are of one height and width. For TensorRT, the steps that it takes must not depend
-    on those, nor on any value.
+    on those, nor on any value. One whose features cannot overflow a half may also set `float16`.
     """
 
     @property
@@ -43,6 +44,13 @@ class LocalModel(Model, Protocol):
 
     @property
     def margin(self) -> int: ...
+
+
+def gpu_precision(model: Model, gpu_capability: int) -> Precision:
+    """Of its convolutions and matrix products. What lies round them stays float32."""
+    if getattr(model, "float16", False):
+        return "float16"
+    return "bfloat16" if model.bfloat16 and gpu_capability >= 80 else "float32"
 
 
 def padded(model: Model, planes: Floats) -> Floats:

@@ -52,7 +52,3 @@ def capability(index: int) -> int:
     import cupy
 
     return int(cupy.cuda.Device(index).compute_capability)
-
-
-def has_bfloat16(gpu_capability: int) -> bool:
-    return gpu_capability >= 80

@@ -10,8 +10,8 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.inference.model import Model
-from cleanplate.engine.inference.runtimes import capability, has_bfloat16
+from cleanplate.engine.inference.model import Model, gpu_precision
+from cleanplate.engine.inference.runtimes import capability
 from cleanplate.engine.media.depth import Floats
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class TorchCuda:
             )
         self._device = torch.device("cuda", gpu.index)
         self._stream = torch.cuda.ExternalStream(gpu.stream.ptr, self._device)  # type: ignore[no-untyped-call]
-        self._bfloat16 = has_bfloat16(capability(gpu.index))
+        self._capability = capability(gpu.index)
         self._most_reserved = torch.cuda.memory_reserved(self._device) + allowance
         self._copies: WeakKeyDictionary[Model, Model] = WeakKeyDictionary()
         # torch keeps freed blocks for the stream that used them, and this one ends with the render.
@@ -36,14 +36,14 @@ class TorchCuda:
     def run(self, model: Model, inputs: Sequence[Floats]) -> Floats:
         import cupy
 
-        reduced = model.bfloat16 and self._bfloat16
+        precision = getattr(torch, gpu_precision(model, self._capability))
         with torch.cuda.stream(self._stream):
             try:
                 there = self._on_gpu(model)
                 tensors = [torch.from_dlpack(planes)[None] for planes in inputs]
                 with (
                     torch.inference_mode(),
-                    torch.autocast("cuda", torch.bfloat16, enabled=reduced),
+                    torch.autocast("cuda", precision, enabled=precision != torch.float32),
                     ExactConvolutions(),
                 ):
                     result = there(*tensors)

@@ -10,8 +10,8 @@ from weakref import WeakKeyDictionary
 import numpy as np
 
 from cleanplate.engine.cache.digest import digest
-from cleanplate.engine.inference.model import Model, Shape
-from cleanplate.engine.inference.runtimes import capability, has_bfloat16
+from cleanplate.engine.inference.model import Model, Shape, gpu_precision
+from cleanplate.engine.inference.runtimes import capability
 from cleanplate.engine.inference.tensorrt.building import Profile, build
 from cleanplate.engine.inference.tensorrt.cache import EngineCache, engine_key
 from cleanplate.engine.inference.tensorrt.export import OUTPUT, export, input_name
@@ -82,8 +82,8 @@ class TensorRT:
         profile = Profile.holding(shapes, model.size_multiple)
         exports = self._models.setdefault(model, {})
         if not (exported := exports.get(profile.leading)):
-            reduced = model.bfloat16 and has_bfloat16(self._capability)
-            exported = exports[profile.leading] = _Exported(export(model, shapes, reduced))
+            precision = gpu_precision(model, self._capability)
+            exported = exports[profile.leading] = _Exported(export(model, shapes, precision))
         if profile not in exported.engines:
             exported.engines[profile] = self._load(exported.onnx, profile)
         # CuPy's allocations are aligned as TensorRT needs, but a view into one may not be.

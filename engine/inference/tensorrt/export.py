@@ -17,7 +17,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.inference.model import Model, Shape, blank_inputs
+from cleanplate.engine.inference.model import Model, Precision, Shape, blank_inputs
 
 OUTPUT = "result"
 _OPSET = 20
@@ -28,7 +28,7 @@ def input_name(index: int) -> str:
     return f"input{index}"
 
 
-def export(model: Model, shapes: Sequence[Shape], bfloat16: bool = False) -> bytes:
+def export(model: Model, shapes: Sequence[Shape], precision: Precision = "float32") -> bytes:
     """Only the axes of `shapes` before y and x count. Inputs and result are always float32."""
     inputs = {input_name(at): x for at, x in enumerate(blank_inputs(model, shapes))}
     free = {name: {x.ndim - 2: "height", x.ndim - 1: "width"} for name, x in inputs.items()}
@@ -36,7 +36,7 @@ def export(model: Model, shapes: Sequence[Shape], bfloat16: bool = False) -> byt
     with _exporting, warnings.catch_warnings(action="ignore"), torch.no_grad():
         try:
             torch.onnx.export(
-                _Traced(model, bfloat16).eval(),
+                _Traced(model, precision).eval(),
                 tuple(inputs.values()),
                 file,  # type: ignore[arg-type]
                 input_names=list(inputs),
@@ -56,13 +56,13 @@ def export(model: Model, shapes: Sequence[Shape], bfloat16: bool = False) -> byt
 class _Traced(nn.Module):
     """TensorRT's networks are strongly typed, so precision is in the casts that are traced."""
 
-    def __init__(self, model: Model, bfloat16: bool) -> None:
+    def __init__(self, model: Model, precision: Precision) -> None:
         super().__init__()
-        self.model, self.reduced = deepcopy(model), bfloat16
+        self.model, self.precision = deepcopy(model), getattr(torch, precision)
 
     def forward(self, *inputs: Tensor) -> Tensor:
-        precision = torch.autocast("cpu", torch.bfloat16, self.reduced, cache_enabled=False)
-        with precision, _Exportable():
+        reduced = self.precision != torch.float32
+        with torch.autocast("cpu", self.precision, reduced, cache_enabled=False), _Exportable():
             return self.model(*inputs).float()
 
 
@@ -74,7 +74,7 @@ class _Exportable(TorchFunctionMode):
     ) -> Any:
         if function in (torch.unflatten, Tensor.unflatten):
             function = _unflatten
-        elif function is torch.conv_transpose2d:
+        elif function is torch.conv_transpose2d and _in_bfloat16():
             function = _transposed_convolution
         return function(*args, **kwargs or {})
 
@@ -83,6 +83,10 @@ def _unflatten(input: Tensor, dim: int, sizes: Sequence[int]) -> Tensor:
     """The exporter takes the sizes after a real `unflatten` for constants."""
     dim %= input.ndim
     return input.reshape(*input.shape[:dim], *sizes, *input.shape[dim + 1 :])
+
+
+def _in_bfloat16() -> bool:
+    return torch.get_autocast_dtype("cpu") == torch.bfloat16
 
 
 def _transposed_convolution(input: Tensor, *args: Any, **kwargs: Any) -> Tensor:
