@@ -9,8 +9,6 @@ import yaml
 
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.ports import Input
-from cleanplate.engine.errors import GraphError
-from cleanplate.engine.graph.names import unknown
 from cleanplate.plugins.discovery import node_types
 
 _BOUNDS = {
@@ -40,9 +38,7 @@ class NodeDescription:
 
 
 def describe_node(name: str) -> NodeDescription:
-    if name not in node_types():
-        raise GraphError(unknown("node type", name, node_types()))
-    node = node_types()[name]
+    node = node_types().find(name)
     inputs = [(port, _takes(wanted), wanted.description) for port, wanted in node.inputs.items()]
     tables = [
         Table(("Input", "Takes", "Description"), inputs),

@@ -17,6 +17,8 @@ from cleanplate import cli
 
 FAILED = 1
 BAD_REQUEST = 2
+WRONG_WORKER = 3
+TERMINATED = 143
 
 
 def main(arguments: list[str] | None = None) -> None:
@@ -35,12 +37,13 @@ def main(arguments: list[str] | None = None) -> None:
     try:
         app(arguments, prog_name="cleanplate")
     except Exception as error:
-        from cleanplate.api import CleanplateError, GraphError
+        from cleanplate.api import Cancelled, CleanplateError, GraphError, WorkerError
 
         if os.environ.get("CLEANPLATE_DEBUG") or not isinstance(error, CleanplateError | OSError):
             raise
-        print(f"error: {error}", file=sys.stderr)
-        sys.exit(BAD_REQUEST if isinstance(error, GraphError) else FAILED)
+        _say("error", str(error))
+        codes = {GraphError: BAD_REQUEST, WorkerError: WRONG_WORKER, Cancelled: TERMINATED}
+        sys.exit(next((code for kind, code in codes.items() if isinstance(error, kind)), FAILED))
     finally:
         log.removeHandler(handler)
 
@@ -63,6 +66,10 @@ def _cleanplate(
 
 class _Notes(logging.Handler):
     def emit(self, record: logging.LogRecord) -> None:
-        # sys.stderr is looked up each time: progress bars replace it, to keep lines above them.
-        label = "warning: " if record.levelno >= logging.WARNING else ""
-        sys.stderr.write(f"{label}{record.getMessage()}\n")
+        _say("warning" if record.levelno >= logging.WARNING else "note", record.getMessage())
+
+
+def _say(label: str, message: str) -> None:
+    """Every line starts with the label, so that no name can pass for an order to a farm."""
+    # sys.stderr is looked up each time: progress bars replace it, to keep lines above them.
+    sys.stderr.write("".join(f"{label}: {line}\n" for line in message.splitlines()))

@@ -14,7 +14,7 @@ def nodes(
     from rich.console import Console
     from rich.table import Table
 
-    from cleanplate.api import describe_node, node_types, reference_page
+    from cleanplate.api import GraphError, describe_node, node_types, reference_page
 
     console = Console(markup=False, emoji=False, highlight=False)
     if markdown:
@@ -32,3 +32,5 @@ def nodes(
         for node in map(describe_node, node_types()):
             table.add_row(node.name, node.summary)
         console.print(table)
+        if node_types().failures or node_types().conflicts:
+            raise GraphError("the list is incomplete, for the reasons above")

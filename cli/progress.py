@@ -1,25 +1,62 @@
-"""Progress bars on a terminal, and plain lines in a log."""
+"""Progress: bars on a terminal, plain lines in a log, or lines for a program to parse."""
 
+import json
 import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
-from typing import TYPE_CHECKING
+from dataclasses import asdict
+from typing import TYPE_CHECKING, Literal
 
 if TYPE_CHECKING:
     from cleanplate.api import Progress
 
 Report = Callable[["Progress"], None]
+Style = Literal["auto", "lines", "json", "openjd", "deadline"]
 
+PROGRESS_HELP = "How to report progress. json and the farms' forms go to standard output."
 SECONDS_BETWEEN_LINES = 10
 
 
 @contextmanager
-def show_progress() -> Iterator[Report]:
-    if not sys.stderr.isatty():
-        yield _Lines()
+def show_progress(style: Style = "auto") -> Iterator[Report]:
+    if style == "auto" and sys.stderr.isatty():
+        with _bars() as report:
+            yield report
         return
+    try:
+        yield {"json": _json, "openjd": _openjd, "deadline": _deadline}.get(style, _Lines())
+    except Exception as error:
+        if style == "json":
+            _emit(json.dumps({"error": str(error)}))
+        elif style == "openjd":
+            _emit(f"openjd_fail: {error}")
+        raise
 
+
+def _emit(line: str) -> None:
+    """One line whatever it quotes, since a farm takes orders from the start of any line."""
+    print(" ".join(line.splitlines()), flush=True)
+
+
+def _json(state: "Progress") -> None:
+    _emit(json.dumps(asdict(state)))
+
+
+def _openjd(state: "Progress") -> None:
+    if not state.done:
+        _emit(f"openjd_status: {state.stage}")
+    _emit(f"openjd_progress: {100 * state.done / state.total:.1f}")
+
+
+def _deadline(state: "Progress") -> None:
+    if not state.done:
+        _emit(f"Stage: {state.stage}")
+    _emit(f"Progress: {100 * state.done // state.total}%")
+
+
+@contextmanager
+def _bars() -> Iterator[Report]:
     from rich import progress
     from rich.console import Console
 

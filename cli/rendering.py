@@ -1,7 +1,6 @@
 """The options that every rendering command shares. Such a command only builds a graph."""
 
 import inspect
-import re
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -9,7 +8,9 @@ from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
-from cleanplate.cli.progress import show_progress
+from cleanplate.cli.progress import PROGRESS_HELP, Style, show_progress
+from cleanplate.cli.sizes import parse_size
+from cleanplate.cli.stopping import cancelled_by_sigterm
 
 if TYPE_CHECKING:
     from cleanplate.api import Graph, Options
@@ -17,13 +18,6 @@ if TYPE_CHECKING:
 
 def _option(description: str, **settings: Any) -> Any:
     return typer.Option(help=description, rich_help_panel="Rendering", **settings)
-
-
-def _bytes(text: str) -> int:
-    size = re.fullmatch(r"(\d{1,15}(?:\.\d+)?) *([KMGT])(?:I?B)?", text.strip().upper())
-    if not size:
-        raise typer.BadParameter(f"'{text}' is not a size with a unit, such as 512M or 4G")
-    return int(float(size[1]) * (1024 << 10 * "KMGT".index(size[2])))
 
 
 def render(
@@ -36,7 +30,9 @@ def render(
     threads: Annotated[int | None, _option("Worker threads.", show_default="one a core")] = None,
     memory: Annotated[
         int | None,
-        _option("The memory cache's budget.", parser=_bytes, metavar="SIZE", show_default="768M"),
+        _option(
+            "The memory cache's budget.", parser=parse_size, metavar="SIZE", show_default="768M"
+        ),
     ] = None,
     cache: Annotated[
         Path | None,
@@ -46,8 +42,14 @@ def render(
     runtime: Annotated[str, _option("What runs networks: auto, torch or tensorrt.")] = "auto",
     video_memory: Annotated[
         int | None,
-        _option("The GPU's budget.", parser=_bytes, metavar="SIZE", show_default="80% of the free"),
+        _option(
+            "The GPU's budget.", parser=parse_size, metavar="SIZE", show_default="80% of the free"
+        ),
     ] = None,
+    resume: Annotated[
+        bool, _option("Skip frames that this same graph has made from these same inputs.")
+    ] = False,
+    progress: Annotated[Style, _option(PROGRESS_HELP)] = "auto",
     save_graph: Annotated[
         Path | None, _option("Write the graph to this file, and render nothing.")
     ] = None,
@@ -62,8 +64,11 @@ def render(
     options |= {"device": device, "runtime": runtime, "video_memory": video_memory}
     if memory is not None:
         options["memory"] = memory
-    with show_progress() as options["progress"]:
-        graph.render(frames, **options)
+    with (
+        cancelled_by_sigterm() as options["cancel"],
+        show_progress(progress) as options["progress"],
+    ):
+        graph.render(frames, resume=resume, **options)
 
 
 def renders(build: Callable[..., "Graph"]) -> Callable[..., None]:

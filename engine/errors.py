@@ -21,5 +21,13 @@ class NodeError(CleanplateError):
         return f"{where}: {self.cause}"
 
 
+class NodeRefusal(NodeError, GraphError):
+    """A node found its parameters or inputs wrong only once the render had begun."""
+
+
+class WorkerError(CleanplateError):
+    """This machine lacks what the render needs. Another may have it."""
+
+
 class Cancelled(CleanplateError):
     """The render was asked to stop."""

@@ -10,6 +10,8 @@ import pluggy
 
 from cleanplate.engine.contract.node import Node
 
+CLEANPLATE_API = 1
+
 
 @pluggy.HookimplMarker("cleanplate")
 def cleanplate_nodes() -> Iterable[type[Node]]:

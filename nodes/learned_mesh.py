@@ -6,6 +6,7 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, ConfigDict
 
+from cleanplate.engine.cache.digest import content_digest
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.inference.runner import run
@@ -14,7 +15,7 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import mesh_shape
 from cleanplate.kernels.solver.camera import fit_camera
 from cleanplate.kernels.solver.pyramid import Pyramid
-from cleanplate.nodes.trained import stamp, trained, weights_file
+from cleanplate.nodes.trained import trained, weights_file
 
 Method = Literal["solver", "network"]
 
@@ -27,15 +28,25 @@ class LearnedMesh(BaseModel):
 
     model_config = ConfigDict(frozen=True, defer_build=True)
 
-    weights: Path
-    stamp: tuple[int, int]
+    contents: str
+    _weights: Path  # Not a field: each worker of a farm may have its own copy.
 
     @classmethod
     def chosen(cls, method: Method, weights: Path | None) -> "LearnedMesh | None":
         path = weights_file("mesh", weights)
         if method == "solver" and weights:
             raise CleanplateError("weights are only for method: network")
-        return cls(weights=path, stamp=stamp(path)) if method == "network" else None
+        if method == "solver":
+            return None
+        if not (contents := content_digest(path)):
+            raise CleanplateError(f"there is no weights file {path}")
+        network = cls(contents=contents)
+        network._weights = path
+        return network
+
+    @staticmethod
+    def files(method: Method, weights: Path | None) -> list[Path]:
+        return [weights_file("mesh", weights)] if method == "network" else []
 
     def estimate(self, target: Pyramid, source: Pyramid) -> tuple[Floats, Floats]:
         """The motion from target to source, and the evidence that it is the background's."""
@@ -44,14 +55,14 @@ class LearnedMesh(BaseModel):
             for grey in (target[0], source[0])
         ]
         rows, columns = mesh_shape(frames[0].shape)
-        found = run(trained("mesh", self.weights).estimator, *frames)[:, :rows, :columns]
+        found = run(trained("mesh", self._weights).estimator, *frames)[:, :rows, :columns]
         mesh, trust = np.ascontiguousarray(found[:2]), np.ascontiguousarray(found[2])
         departure = mesh - fit_camera(mesh, trust, (4.0, 2.0, 1.0))
         return mesh, trust / np.square(1 + np.square(departure).sum(axis=0) / _PARALLAX**2)
 
     def complete(self, ctx: Context, side: int, references: int) -> Floats:
         """The background's mesh on one side of this frame. The pass must need its flow's window."""
-        completer = trained("mesh", self.weights).completer
+        completer = trained("mesh", self._weights).completer
         own: MeshFlow = ctx.fetch("flow")
         rows, columns = own.confidence.shape[-2:]
         window = np.zeros((2 * completer.references + 1, 3, rows, columns), np.float32)

@@ -1,6 +1,6 @@
 """MOVIE's second step: the motion of what is hidden."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
@@ -150,6 +150,9 @@ class MeshFlowComplete(PlateNode):
     """What completes the background's motion. The network uses at most 2 references."""
     weights: Path | None = None
     """For `network`: a file from `cleanplate train mesh`. By default, the shipped one."""
+
+    def weights_read(self) -> Sequence[Path]:
+        return LearnedMesh.files(self.method, self.weights)
 
     def passes(self) -> Mapping[str, Pass]:
         network = LearnedMesh.chosen(self.method, self.weights)

@@ -1,7 +1,7 @@
 """MOVIE's first step: the motion of what is visible."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import dataclass
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from itertools import islice
 from operator import itemgetter
 from pathlib import Path
@@ -180,7 +180,7 @@ def _is_broken(ctx: Context, earlier: int, span: str = "pair") -> bool:
 class MeshFlowEstimate(PlateNode):
     """Solves the motion of the visible background and of what moves before it, and finds cuts."""
 
-    inputs = PLATE_INPUTS
+    inputs = {**PLATE_INPUTS, "mask": replace(PLATE_INPUTS["mask"], optional=True)}
     outputs = {"flow": MESH_FLOW}
 
     quality: Quality = "normal"
@@ -191,6 +191,9 @@ class MeshFlowEstimate(PlateNode):
     """What estimates the background's motion. The solver is the more accurate."""
     weights: Path | None = None
     """For `network`: a file from `cleanplate train mesh`. By default, the shipped one."""
+
+    def weights_read(self) -> Sequence[Path]:
+        return LearnedMesh.files(self.method, self.weights)
 
     def passes(self) -> Mapping[str, Pass]:
         network = LearnedMesh.chosen(self.method, self.weights)

@@ -33,7 +33,7 @@ class Polish(Node):
     weights: Path | None = None
     """A file from `cleanplate train polish`. By default, the shipped one."""
 
-    def files_read(self, frame: int) -> Sequence[Path]:
+    def weights_read(self) -> Sequence[Path]:
         return [weights_file("polish", self.weights)]
 
     def render(self, ctx: Context) -> Fill | Lesson | None:

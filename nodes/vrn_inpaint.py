@@ -63,7 +63,7 @@ class VRNInpaint(PlateNode):
     def passes(self) -> Mapping[str, Pass]:
         return {**super().passes(), **LINK_PASSES}
 
-    def files_read(self, frame: int) -> Sequence[Path]:
+    def weights_read(self) -> Sequence[Path]:
         return [weights_file("inpaint", self.weights)]
 
     def frames_needed(self, ctx: Context) -> Needs:

@@ -1,1 +1,1 @@
-"""Finding nodes through pluggy."""
+"""Finding nodes through pluggy, and the kit for their authors."""

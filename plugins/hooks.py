@@ -7,6 +7,8 @@ import pluggy
 from cleanplate.engine.contract.node import Node
 
 PROJECT = "cleanplate"
+API_VERSION = 1
+"""Goes up when the kit changes so as to break a plugin, which states its own as CLEANPLATE_API."""
 
 hookimpl = pluggy.HookimplMarker(PROJECT)
 

@@ -18,6 +18,8 @@ from cleanplate.api import (
 from cleanplate.review import folder
 from cleanplate.review.frame import ReviewedFrame
 
+CLEANPLATE_API = 1
+
 
 class Review(Node):
     """Writes a page that opens from disk, to compare a shot before and after a removal."""

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import os
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 
@@ -31,11 +32,22 @@ def file_stamp(path: Path) -> tuple[str, int, int] | None:
     return str(path), status.st_size, status.st_mtime_ns
 
 
+def content_digest(path: Path) -> str | None:
+    """The same for every copy of a file. It is read once for as long as it is unchanged."""
+    return _read_digest(stamp) if path.is_file() and (stamp := file_stamp(path)) else None
+
+
+@lru_cache(maxsize=64)
+def _read_digest(stamp: tuple[str, int, int]) -> str:
+    with open(stamp[0], "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
 def _plain(value: Any) -> object:
     if isinstance(value, BaseModel):
         return model_digest(value)
     if isinstance(value, np.ndarray | np.generic):
-        return value.dtype.str, value.shape, hashlib.blake2b(value.tobytes()).hexdigest()
+        return value.dtype.str, value.shape, hashlib.sha256(value.tobytes()).hexdigest()
     if isinstance(value, range):
         return value.start, value.stop, value.step
     if isinstance(value, set | frozenset):

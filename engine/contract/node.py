@@ -69,6 +69,10 @@ class Node(BaseModel, ABC):
         """Their sizes and times enter the cache key, and no node may overwrite them."""
         return ()
 
+    def weights_read(self) -> Sequence[Path]:
+        """Files known by their contents, wherever they are installed. A farm job pins them."""
+        return ()
+
     def files_written(self, frame: int) -> Sequence[Path]:
         return ()
 

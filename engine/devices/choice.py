@@ -6,12 +6,12 @@ from importlib.util import find_spec
 
 from cleanplate.engine.cache.memory import MemoryCache
 from cleanplate.engine.devices.device import Device
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import WorkerError
 from cleanplate.engine.schedule.settings import Settings
 
 
-class NoDevice(CleanplateError):
-    """This machine lacks what was asked for. Another may have it."""
+class NoDevice(WorkerError):
+    """The device or runtime that was asked for is not here."""
 
 
 def count_gpus() -> int:

@@ -18,14 +18,15 @@ LONGEST_CHAIN = 80
 
 Port = tuple[str, str]
 """A node's name and one of its outputs."""
+Inputs = Mapping[str, tuple[Port, ...]]
+"""Every input of a node's type, in its order, connected or not."""
 
 
 @dataclass(frozen=True)
 class CheckedNode:
     name: str
     parameters: Parameters
-    inputs: Mapping[str, tuple[Port, ...]]
-    """Every input of the node's type, in its order, connected or not."""
+    inputs: Inputs
 
 
 def check(graph: GraphDeclaration) -> list[CheckedNode]:
@@ -39,17 +40,26 @@ def check(graph: GraphDeclaration) -> list[CheckedNode]:
             raise graph.error(("nodes", name), "a node needs a name, without a dot")
         parameters = bind_parameters(graph, name, variables)
         nodes[name] = CheckedNode(name, parameters, _connect(graph, name, variables))
-    return [nodes[name] for name in _upstream_first(graph, nodes)]
+    inputs = {name: node.inputs for name, node in nodes.items()}
+    return [nodes[name] for name in _upstream_first(graph, inputs)]
 
 
-def _resolve_variables(graph: GraphDeclaration) -> dict[str, str | None]:
+def wiring(graph: GraphDeclaration) -> dict[str, Inputs]:
+    """Each node's connections, in the order of `check`. Parameters may be wrong or unset."""
+    variables = _resolve_variables(graph, strict=False)
+    inputs = {name: _connect(graph, name, variables) for name in graph.nodes}
+    return {name: inputs[name] for name in _upstream_first(graph, inputs)}
+
+
+def _resolve_variables(graph: GraphDeclaration, strict: bool = True) -> dict[str, str | None]:
     """A variable may use those above it."""
     resolved: dict[str, str | None] = {}
     for name, text in graph.variables.items():
         try:
             resolved[name] = expand(text, resolved)
         except GraphError as error:
-            raise graph.error(("variables", name), str(error)) from None
+            if strict:
+                raise graph.error(("variables", name), str(error)) from None
     return resolved
 
 
@@ -97,10 +107,10 @@ def _ports(graph: GraphDeclaration, wanted: Input, connections: list[str]) -> tu
     return ports
 
 
-def _upstream_first(graph: GraphDeclaration, nodes: Mapping[str, CheckedNode]) -> list[str]:
+def _upstream_first(graph: GraphDeclaration, nodes: Mapping[str, Inputs]) -> list[str]:
     feeds = {
-        name: [source for ports in node.inputs.values() for source, _ in ports]
-        for name, node in nodes.items()
+        name: [source for ports in inputs.values() for source, _ in ports]
+        for name, inputs in nodes.items()
     }
     try:
         order = list(TopologicalSorter(feeds).static_order())

@@ -1,16 +1,15 @@
 """A graph as it was written: nothing is expanded or checked yet."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.errors import GraphError
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.graph.variables import literal, mentioned
 
-Registry = Mapping[str, type[Node]]
 Place = tuple[str, ...]
 """The keys that lead to an entry of a graph file."""
 
@@ -21,6 +20,11 @@ class NodeDeclaration:
     inputs: dict[str, str | Sequence[str]] = field(default_factory=dict)
     """Connections, each `node` or `node.output`."""
     parameters: dict[str, Any] = field(default_factory=dict)
+
+    @classmethod
+    def of(cls, node: Node) -> Self:
+        given = {name: literal(value) for name, value in node if name in node.model_fields_set}
+        return cls(type(node), {}, given)
 
 
 @dataclass

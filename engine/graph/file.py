@@ -8,10 +8,11 @@ import yaml
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
 from cleanplate.engine.errors import CleanplateError, GraphError
-from cleanplate.engine.graph.declaration import GraphDeclaration, NodeDeclaration, Place, Registry
+from cleanplate.engine.graph.declaration import GraphDeclaration, NodeDeclaration, Place
 from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.graph.parameters import is_path
+from cleanplate.engine.graph.registry import Registry
 from cleanplate.engine.graph.variables import expand, literal
 from cleanplate.engine.graph.yaml_text import MOST_BYTES, read_yaml
 from cleanplate.engine.media.atomic import atomic_path
@@ -23,12 +24,17 @@ UNSET = "/unset"
 
 
 def load_graph(path: Path, registry: Registry) -> GraphDeclaration:
-    graph = GraphDeclaration(folder=path.absolute().parent, file=path)
     try:
         with path.open("rb") as file:
             data = file.read(MOST_BYTES + 1)
     except OSError as error:
         raise GraphError(f"cannot read {path}: {error.strerror}") from None
+    return parse_graph(data, registry, path)
+
+
+def parse_graph(data: bytes, registry: Registry, path: Path | None = None) -> GraphDeclaration:
+    """Without a file, its paths must be absolute."""
+    graph = GraphDeclaration(folder=path.absolute().parent if path else Path("/"), file=path)
     document = _mapping(graph, (), read_yaml(graph, data))
     if (version := document.get("version")) not in (None, str(VERSION)):
         message = f"graph version {version} is not supported; this release reads {VERSION}"
@@ -51,16 +57,21 @@ def save_graph(graph: GraphDeclaration, path: Path) -> None:
     """Relative paths are rewritten, to name the same files from the new file's folder."""
     if path.suffix.lower() not in (".yaml", ".yml") and os.path.exists(path):
         raise GraphError(f"refusing to save a graph over {path}, which is not a .yaml file")
-    document: dict[str, Any] = {"version": VERSION}
-    if graph.variables:
-        document["variables"] = graph.variables
-    document["nodes"] = {name: _entry(graph, name, path.parent) for name in graph.nodes}
-    text = yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=MOST_BYTES)
+    text = graph_text(graph, path.parent)
     try:
         with atomic_path(path) as partial:
             partial.write_text(text, encoding="utf-8")
     except OSError as error:
         raise CleanplateError(f"cannot write {path}: {error.strerror}") from None
+
+
+def graph_text(graph: GraphDeclaration, folder: Path) -> str:
+    """The YAML of a file in that folder."""
+    document: dict[str, Any] = {"version": VERSION}
+    if graph.variables:
+        document["variables"] = graph.variables
+    document["nodes"] = {name: _entry(graph, name, folder) for name in graph.nodes}
+    return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, width=MOST_BYTES)
 
 
 def _mapping(graph: GraphDeclaration, place: Place, value: Any) -> dict[str, Any]:
@@ -74,14 +85,16 @@ def _node(graph: GraphDeclaration, place: Place, entry: Any, registry: Registry)
     kind = parameters.pop("type", None)
     if not isinstance(kind, str):
         raise graph.error(place, "a node needs a 'type'")
-    if kind not in registry:
-        raise graph.error((*place, "type"), unknown("node type", kind, registry))
+    try:
+        node = registry.find(kind)
+    except GraphError as error:
+        raise graph.error((*place, "type"), str(error)) from None
     inputs = _mapping(graph, (*place, "inputs"), parameters.pop("inputs", None))
     for port, given in inputs.items():
         if not all(isinstance(c, str) for c in (given if isinstance(given, list) else [given])):
             message = f"input '{port}' takes a node's name, or a list of them"
             raise graph.error((*place, "inputs", port), message)
-    return NodeDeclaration(registry[kind], inputs, parameters)
+    return NodeDeclaration(node, inputs, parameters)
 
 
 def _entry(graph: GraphDeclaration, name: str, folder: Path) -> Any:

@@ -1,6 +1,5 @@
 """The results of analysis passes."""
 
-import logging
 from collections.abc import Iterable
 from functools import cached_property
 from typing import Any
@@ -57,14 +56,7 @@ class PassResults(Source):
             if (serialiser := self.declared.serialiser) is None:
                 return value
             arrays = as_stored(serialiser.dump(value))
-            try:
-                self.workspace.disk.write(self.key(frame), arrays)
-            except OSError as error:
-                self.workspace.note(
-                    f"cannot write to the cache in {self.workspace.disk.folder} "
-                    f"({error.strerror}), so analysis will be repeated",
-                    logging.WARNING,
-                )
+            self.workspace.store(self.key(frame), arrays)
             return serialiser.load(arrays)
 
     def _context(self, frame: int) -> KeyedContext:
@@ -75,7 +67,7 @@ class PassResults(Source):
 
     def _find_needs(self, frame: int, planning: bool) -> Needed:
         ctx = OpenContext(self.site, self, frame, planning=planning)
-        with blame(self.node, frame):
+        with blame(self.node, frame, CleanplateError):
             needs = self._at(frame).frames_needed(ctx)
             if self.name in needs:
                 raise CleanplateError(

@@ -3,7 +3,7 @@
 from functools import cached_property, partial
 from typing import Any
 
-from cleanplate.engine.cache.digest import digest, file_stamp, model_digest
+from cleanplate.engine.cache.digest import content_digest, digest, file_stamp, model_digest
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.ports import PortType
 from cleanplate.engine.errors import CleanplateError
@@ -93,7 +93,7 @@ class Output(Connection):
     def _find_needs(self, frame: int, planning: bool) -> Needed:
         region = partial(self.definition, frame)
         ctx = OpenContext(self.site, self, frame, self.name, region, planning)
-        with blame(self.node, frame):
+        with blame(self.node, frame, CleanplateError):
             return self.site.resolve(self.site.node_at(frame).frames_needed(ctx), frame)
 
     def _derive_key(self, frame: int) -> str:
@@ -112,8 +112,9 @@ class Output(Connection):
 
     def _node_key(self, node: Node) -> str:
         connections = [len(port) for port in self.site.inputs.values()]
+        weights = [content_digest(path) for path in node.weights_read()]
         return model_digest(
-            node, node.version, self.name, self.domain, connections, self.workspace.key
+            node, node.version, weights, self.name, self.domain, connections, self.workspace.key
         )
 
 

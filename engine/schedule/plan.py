@@ -1,29 +1,26 @@
 """Finds the analysis that some frames depend on, and an order to run it in."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Collection, Iterable, Mapping
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
-from cleanplate.engine.errors import NodeError
-from cleanplate.engine.schedule.analysis import PassResults, ScanResults
+from cleanplate.engine.errors import NodeRefusal
 from cleanplate.engine.schedule.frames import Frames
 from cleanplate.engine.schedule.source import Needed, NotPrepared, Source
 from cleanplate.engine.schedule.workers import Workers
 
 Targets = Mapping[Source, Iterable[int]]
+Found = dict[Source, set[int]]
+Feeds = dict[Source, dict[Source, None]]
 
 
 @dataclass(frozen=True)
 class Step:
     """The frames of one persistent pass. A scan's must be run in this order."""
 
-    results: PassResults
+    source: Source
     frames: tuple[int, ...]
-
-    @property
-    def ordered(self) -> bool:
-        return isinstance(self.results, ScanResults)
 
 
 Stage = list[Step]
@@ -35,26 +32,54 @@ def prepare(targets: Targets, workers: Workers, run: Callable[[Stage], None]) ->
 
     Where a node's needs depend on a pass, that pass is prepared first, for all frames at once.
     """
-    found: dict[Source, set[int]] = defaultdict(set)
-    feeds: dict[Source, dict[Source, None]] = defaultdict(dict)
+    found, feeds = trace(targets, lambda source, frames: _needs(source, frames, workers, run))
+    for stage in stages(found, feeds):
+        run(stage)
+    for source, frames in found.items():
+        source.prepared |= frames
+
+
+def trace(
+    targets: Targets, needs_of: Callable[[Source, list[int]], Iterable[Needed]]
+) -> tuple[Found, Feeds]:
+    """The frames of every source that `targets` depend on, and what feeds each source."""
+    found: Found = defaultdict(set)
+    feeds: Feeds = defaultdict(dict)
     waiting = {source: set(frames) for source, frames in targets.items()}
     seen: set[tuple[Source, Frames]] = set()
     while waiting:
         source = next(iter(waiting))
+        source.workspace.check_running()
         frames = set(source.with_prerequisites(waiting.pop(source)))
         frames -= found[source] | source.prepared
         found[source] |= frames
-        for needs in _needs(source, sorted(frames), workers, run):
+        for needs in needs_of(source, sorted(frames)):
             for connections in needs.values():
                 for upstream, span in connections:
                     feeds[source][upstream] = None
                     if (upstream, span) not in seen:
                         seen.add((upstream, span))
                         waiting.setdefault(upstream, set()).update(span)
-    for stage in _stages(found, feeds):
-        run(stage)
-    for source, frames in found.items():
-        source.prepared |= frames
+    return found, feeds
+
+
+def stages(found: Found, feeds: Feeds, also: Collection[Source] = ()) -> list[Stage]:
+    """Of the persistent passes, and of the sources in `also`."""
+    try:
+        order = list(TopologicalSorter({s: feeds.get(s, ()) for s in found}).static_order())
+    except CycleError as error:
+        cycle = error.args[1]
+        names = " -> ".join(source.label for source in cycle)
+        raise NodeRefusal(cycle[0].node, None, f"its passes need each other: {names}") from None
+    depth: dict[Source, int] = {}
+    levels: dict[int, Stage] = defaultdict(list)
+    for source in order:
+        staged = source.persistent or source in also
+        depth[source] = staged + max((depth[s] for s in feeds.get(source, ())), default=0)
+        if staged and found[source]:
+            frames = source.with_prerequisites(found[source])
+            levels[depth[source]].append(Step(source, tuple(frames)))
+    return [levels[level] for level in sorted(levels)]
 
 
 def _needs(
@@ -80,24 +105,3 @@ def _needs(
         if missing:
             prepare(missing, workers, run)
         frames, answers = retry, workers.map(ask, retry)
-
-
-def _stages(
-    found: Mapping[Source, set[int]], feeds: Mapping[Source, Iterable[Source]]
-) -> list[Stage]:
-    try:
-        order = list(TopologicalSorter({s: feeds.get(s, ()) for s in found}).static_order())
-    except CycleError as error:
-        cycle = error.args[1]
-        names = " -> ".join(source.label for source in cycle)
-        raise NodeError(cycle[0].node, None, f"its passes need each other: {names}") from None
-    depth: dict[Source, int] = {}
-    stages: dict[int, Stage] = defaultdict(list)
-    for source in order:
-        depth[source] = source.persistent + max(
-            (depth[s] for s in feeds.get(source, ())), default=0
-        )
-        if isinstance(source, PassResults) and source.persistent and found[source]:
-            frames = source.with_prerequisites(found[source])
-            stages[depth[source]].append(Step(source, tuple(frames)))
-    return [stages[level] for level in sorted(stages)]

@@ -1,7 +1,8 @@
 """One evaluation of a graph: its threads, its caches and what it has learnt of its files."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack, closing, contextmanager
 from typing import Any, Self
 
 from cleanplate.engine.contract.ports import PortType
@@ -9,14 +10,15 @@ from cleanplate.engine.errors import GraphError, NodeError
 from cleanplate.engine.graph.check import CheckedNode, Port, check, find_port
 from cleanplate.engine.graph.declaration import GraphDeclaration
 from cleanplate.engine.graph.names import unknown
-from cleanplate.engine.schedule.analysis import results_of
+from cleanplate.engine.schedule.analysis import PassResults, ScanResults, results_of
 from cleanplate.engine.schedule.frames import FrameRequest, describe_frames, parse_frames
+from cleanplate.engine.schedule.ledger import Ledger
 from cleanplate.engine.schedule.outputs import Converted, Output
 from cleanplate.engine.schedule.overwrites import refuse_overwrites
 from cleanplate.engine.schedule.plan import Stage, prepare
 from cleanplate.engine.schedule.settings import Settings
 from cleanplate.engine.schedule.site import STILL_FRAME, Site
-from cleanplate.engine.schedule.source import Connection
+from cleanplate.engine.schedule.source import Connection, Source
 from cleanplate.engine.schedule.tally import Tally
 from cleanplate.engine.schedule.workers import Workers
 from cleanplate.engine.schedule.workspace import Workspace, blame
@@ -33,7 +35,7 @@ class Session:
     def __init__(self, graph: GraphDeclaration, settings: Settings) -> None:
         self._graph = graph
         self._workspace = Workspace(settings)
-        self._sites: dict[str, Site] = {}
+        self.sites: dict[str, Site] = {}
         self._outputs: dict[Port, Output] = {}
         self._converted: dict[tuple[Port, str], Converted] = {}
         for node in check(graph):
@@ -56,9 +58,9 @@ class Session:
 
     def frames(self, node: str) -> range | None:
         """A node's frames, or None for a still."""
-        if node not in self._sites:
-            raise GraphError(unknown("node", node, self._sites))
-        return self._sites[node].domain
+        if node not in self.sites:
+            raise GraphError(unknown("node", node, self.sites))
+        return self.sites[node].domain
 
     def key(self, output: str, frame: int = STILL_FRAME) -> str:
         """Changes whenever the value of `node` or `node.output` on that frame could."""
@@ -76,32 +78,78 @@ class Session:
         source = self._connection(port, as_type)
         if frame is None:
             frame = (source.domain or [STILL_FRAME])[0]
-        with self._sequence({self._sites[port[0]]: [frame]}):
+        with self._sequence({self.sites[port[0]]: [frame]}):
             prepare({source: [frame]}, self._workers, self._analyse)
             return self._workers.map(lambda at: source.value(at, region), [frame])[0]
 
+    def pulls(
+        self, output: str, frames: FrameRequest | None = None, as_type: PortType | None = None
+    ) -> Iterator[Any]:
+        """The values on several frames, by default all, rendered side by side and given in turn."""
+        port = find_port(self._graph, output)
+        source = self._connection(port, as_type)
+        if frames is None:
+            frames = source.domain or STILL_FRAME
+        wanted = parse_frames(frames) if isinstance(frames, str | int) else list(frames)
+        with self._sequence({self.sites[port[0]]: wanted}):
+            prepare({source: wanted}, self._workers, self._analyse)
+            tally = Tally(self._workspace, [source], len(wanted))
+            with closing(self._workers.stream(source.value, wanted)) as values:
+                for value in values:
+                    tally.count()
+                    yield value
+
     def writes(self, frames: FrameRequest | None = None) -> dict[str, Sequence[int]]:
         """The frames that `render` would give each writer. Refuses what `render` would refuse."""
-        sinks = [site for site in self._sites.values() if not site.node.outputs]
+        writes = self._share_out(frames)
+        self._refuse_overwrites(writes)
+        return writes
+
+    def render(self, frames: FrameRequest | None = None, resume: bool = False) -> None:
+        """Runs the analysis that the frames depend on, and then every writer."""
+        self.write(self._share_out(frames), resume)
+
+    def write(self, writes: Mapping[str, Sequence[int]], resume: bool = False) -> None:
+        """Renders these frames of these writers. `resume` skips those that are done."""
+        self._refuse_overwrites(writes)
+        if self._workspace.settings.device == "auto":
+            self._workspace.note(self._workspace.device_choice)
+        sinks = self.sinks(writes)
+        with self._sequence({sink.site: at for sink, at in sinks.items()}):
+            ledger = Ledger(sinks, self._workspace)
+            if sinks := ledger.unfinished(self._workers) if resume else sinks:
+                prepare(dict(sinks.items()), self._workers, self._analyse)
+                write(sinks, ledger, self._workspace, self._workers)
+
+    def analyse(self, targets: Mapping[Source, Sequence[int]]) -> None:
+        """Stores the analysis behind some frames of passes or outputs, and renders nothing."""
+        frames: dict[Site, list[int]] = defaultdict(list)
+        for source, at in targets.items():
+            frames[self.sites[source.node]] += at
+        with self._sequence(frames):
+            prepare(targets, self._workers, self._analyse)
+
+    def sinks(self, writes: Mapping[str, Sequence[int]]) -> dict[Output, Sequence[int]]:
+        return {self._outputs[name, ""]: frames for name, frames in writes.items()}
+
+    def source(self, node: str, name: str, is_pass: bool) -> Source:
+        return self.sites[node].find(name)[0] if is_pass else self._outputs[node, name]
+
+    def _share_out(self, frames: FrameRequest | None) -> dict[str, Sequence[int]]:
+        sinks = [site for site in self.sites.values() if not site.node.outputs]
         if not sinks:
             raise self._graph.error(("nodes",), "the graph has no node that writes anything")
         wanted = None if frames is None else parse_frames(frames)
-        writes = {site: _frames_of(site, wanted) for site in sinks}
+        writes = {site.name: _frames_of(site, wanted) for site in sinks}
         domains = [site.domain for site in sinks if site.domain]
         if domains and (outside := set(wanted or ()).difference(*writes.values())):
             shot = describe_frames(set().union(*domains))
             raise GraphError(f"the shot has frames {shot}, and not {describe_frames(outside)}")
-        refuse_overwrites(self._sites.values(), writes, self._graph.file)
-        return {site.name: frames for site, frames in writes.items() if frames}
+        return {name: frames for name, frames in writes.items() if frames}
 
-    def render(self, frames: FrameRequest | None = None) -> None:
-        """Runs the analysis that the frames depend on, and then every writer."""
-        writes = {self._outputs[name, ""]: at for name, at in self.writes(frames).items()}
-        if self._workspace.settings.device == "auto":
-            self._workspace.note(self._workspace.device_choice)
-        with self._sequence({sink.site: at for sink, at in writes.items()}):
-            prepare(dict(writes.items()), self._workers, self._analyse)
-            write(writes, self._workspace, self._workers)
+    def _refuse_overwrites(self, writes: Mapping[str, Sequence[int]]) -> None:
+        targets = {self.sites[name]: frames for name, frames in writes.items()}
+        refuse_overwrites(self.sites.values(), targets, self._graph.file)
 
     def _add(self, node: CheckedNode) -> None:
         kind = node.parameters.node
@@ -109,7 +157,7 @@ class Session:
             name: [self._connection(port, kind.inputs[name].type) for port in ports]
             for name, ports in node.inputs.items()
         }
-        site = self._sites[node.name] = Site(node.name, node.parameters, inputs)
+        site = self.sites[node.name] = Site(node.name, node.parameters, inputs)
         with blame(site.name, None):
             for name, declared in kind.passes().items():
                 site.sources[name] = [results_of(self._workspace, site, name, declared)]
@@ -128,12 +176,12 @@ class Session:
     def _sequence(self, targets: Mapping[Site, Sequence[int]]) -> Iterator[None]:
         """Begins and ends the sequence on the targets and every node upstream of them."""
         frames = {site.name: set(at) for site, at in targets.items()}
-        for site in reversed(self._sites.values()):
+        for site in reversed(self.sites.values()):
             for connections in site.inputs.values() if site.name in frames else ():
                 for connection in connections:
                     frames.setdefault(connection.node, set()).update(frames[site.name])
         with ExitStack() as stack:
-            for name, site in self._sites.items():
+            for name, site in self.sites.items():
                 if name in frames:
                     with blame(name, None):
                         site.node.begin_sequence(sorted(frames[name]))
@@ -144,15 +192,17 @@ class Session:
         claimed: set[str] = set()
         sources, jobs = [], []
         for step in stage:
+            results = step.source
+            assert isinstance(results, PassResults)
             job: Job = []
             for frame in step.frames:
-                key = step.results.key(frame)
-                if key not in claimed and not step.results.stored(frame):
+                key = results.key(frame)
+                if key not in claimed and not results.stored(frame):
                     claimed.add(key)
-                    job.append((step.results.value, frame))
+                    job.append((results.value, frame))
             if job:
-                sources.append(step.results)
-                jobs += [job] if step.ordered else [[action] for action in job]
+                sources.append(results)
+                jobs += [job] if isinstance(results, ScanResults) else [[action] for action in job]
         if not jobs:
             return
         tally = Tally(self._workspace, sources, sum(map(len, jobs)))

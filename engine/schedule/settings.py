@@ -5,9 +5,10 @@ import os
 import re
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
+from typing import Literal
 
 import platformdirs
 
@@ -15,6 +16,7 @@ from cleanplate.engine.errors import GraphError
 
 DEFAULT_MEMORY = 768 << 20
 LEAST_VIDEO_MEMORY = 64 << 20
+MEMORY_PER_THREAD = 512 << 20
 MOST_THREADS = 1024
 CGROUP = Path("/sys/fs/cgroup")
 
@@ -32,10 +34,11 @@ class Progress:
 class Settings:
     threads: int | None = None
     """By default, one for each core that this process may use."""
-    memory: int = DEFAULT_MEMORY
+    memory: int = field(default_factory=lambda: default_memory())
     """The memory cache's budget, in bytes."""
-    cache: Path | str | None = None
-    """The disk cache's folder. By default `$CLEANPLATE_CACHE`, else the user's cache folder."""
+    cache: Path | str | Literal[False] | None = None
+    """The disk cache's folder. By default `$CLEANPLATE_CACHE`, else the user's cache folder.
+    With False, analysis stays in memory until the session closes."""
     scale: float = 1.0
     device: str = "auto"
     """`cpu`, `cuda` or `cuda:N`. `auto` is the first GPU if CuPy can use one."""
@@ -78,3 +81,20 @@ def usable_cores(cgroup: Path = CGROUP) -> int:
             if quota > 0:
                 cores = min(cores, math.ceil(quota / period))
     return cores
+
+
+def memory_limit(cgroup: Path = CGROUP) -> int:
+    """A container's, in bytes. Outside one it is more than any machine has."""
+    for file in ("memory.max", "memory/memory.limit_in_bytes"):
+        with suppress(OSError, ValueError):
+            return int((cgroup / file).read_text())
+    return 1 << 62
+
+
+def default_memory(cgroup: Path = CGROUP) -> int:
+    return min(DEFAULT_MEMORY, memory_limit(cgroup) // 4)
+
+
+def default_threads(cgroup: Path = CGROUP) -> int:
+    """Each thread holds frames in progress, on top of the memory cache."""
+    return max(min(usable_cores(cgroup), memory_limit(cgroup) // MEMORY_PER_THREAD), 1)

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cleanplate.engine.errors import Cancelled
-from cleanplate.engine.schedule.settings import usable_cores
+from cleanplate.engine.schedule.settings import default_threads
 from cleanplate.engine.schedule.workspace import Workspace
 from cleanplate.kernels.threads import Pool
 
@@ -17,7 +17,7 @@ R = TypeVar("R")
 
 class Workers:
     def __init__(self, workspace: Workspace) -> None:
-        self.threads = workspace.settings.threads or usable_cores()
+        self.threads = workspace.settings.threads or default_threads()
         self._workspace = workspace
         self._pool = Pool(self.threads, workspace.device.enter)
 

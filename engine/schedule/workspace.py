@@ -8,10 +8,18 @@ from importlib.metadata import version
 from threading import Event, Lock
 
 from cleanplate.engine.cache.digest import digest
-from cleanplate.engine.cache.disk import DiskCache
+from cleanplate.engine.cache.disk import DiskCache, KeptInMemory
 from cleanplate.engine.cache.memory import MemoryCache
+from cleanplate.engine.contract.serialiser import Arrays
 from cleanplate.engine.devices.choice import choose
-from cleanplate.engine.errors import Cancelled, CleanplateError, NodeError
+from cleanplate.engine.errors import (
+    Cancelled,
+    CleanplateError,
+    GraphError,
+    NodeError,
+    NodeRefusal,
+    WorkerError,
+)
 from cleanplate.engine.media.colour import config_identity
 from cleanplate.engine.schedule.settings import Settings
 
@@ -23,7 +31,7 @@ class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
         self.memory = MemoryCache(settings.memory)
-        self.disk = DiskCache(settings.cache_folder)
+        self.disk = KeptInMemory() if settings.cache is False else DiskCache(settings.cache_folder)
         self.stopping = Event()
         self._noted: set[str] = set()
         self._lock = Lock()
@@ -40,6 +48,23 @@ class Workspace:
         if self.stopping.is_set() or (cancel is not None and cancel.is_set()):
             raise Cancelled("the render was cancelled")
 
+    def store(self, key: str, arrays: Arrays) -> None:
+        """A cache that fails costs time and nothing else."""
+        try:
+            self.disk.write(key, arrays)
+        except OSError as error:
+            self.note(
+                f"cannot write to the cache in {self.settings.cache_folder} "
+                f"({error.strerror}), so work will be repeated",
+                logging.WARNING,
+            )
+        if self.disk.overflowed:
+            self.note(
+                f"this render outgrows the cache in {self.settings.cache_folder}, so work will be "
+                "repeated; raise its size with `cleanplate cache limit`",
+                logging.WARNING,
+            )
+
     def note(self, message: str, level: int = logging.INFO) -> None:
         with self._lock:
             if message in self._noted:
@@ -49,12 +74,19 @@ class Workspace:
 
 
 @contextmanager
-def blame(node: str, frame: int | None) -> Iterator[None]:
-    """Names the node and frame in any error. The innermost use wins: that node failed."""
+def blame(
+    node: str, frame: int | None, refusal: type[CleanplateError] = GraphError
+) -> Iterator[None]:
+    """Names the node and frame in any error. The innermost use wins: that node failed.
+
+    A `refusal` is an error that trying again cannot help.
+    """
     try:
         yield
-    except (NodeError, Cancelled):
+    except (NodeError, Cancelled, WorkerError):
         raise
+    except refusal as error:
+        raise NodeRefusal(node, frame, str(error)) from error
     except (CleanplateError, OSError) as error:
         raise NodeError(node, frame, str(error)) from error
     except Exception as error:

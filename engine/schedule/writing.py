@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import ExitStack, closing, contextmanager
 from typing import Any
 
+from cleanplate.engine.schedule.ledger import Ledger
 from cleanplate.engine.schedule.outputs import Output
 from cleanplate.engine.schedule.tally import Tally
 from cleanplate.engine.schedule.workers import Workers
@@ -12,7 +13,7 @@ from cleanplate.engine.schedule.workspace import Workspace, blame
 Writes = Mapping[Output, Sequence[int]]
 
 
-def write(writes: Writes, workspace: Workspace, workers: Workers) -> None:
+def write(writes: Writes, ledger: Ledger, workspace: Workspace, workers: Workers) -> None:
     """All writers go through the shot together, so that what they share is computed once."""
     jobs = sorted(((sink, f) for sink, at in writes.items() for f in at), key=lambda job: job[1])
     ordered = [sink for sink in writes if sink.site.node.writes_in_order()]
@@ -20,26 +21,30 @@ def write(writes: Writes, workspace: Workspace, workers: Workers) -> None:
 
     def render(job: tuple[Output, int]) -> Any:
         sink, frame = job
-        result = sink.render(frame)
         if sink in ordered:
-            return result
+            return sink.render(frame)
+        with ledger.recording(sink, [frame]):
+            sink.render(frame)
         tally.count()
         return None
+
+    @contextmanager
+    def opened(sink: Output) -> Iterator[Callable[[Any], None]]:
+        with (
+            ledger.recording(sink, writes[sink]),
+            blame(sink.node, None),
+            sink.site.node.open_in_order(writes[sink]) as append,
+        ):
+            yield append
 
     if not ordered:
         workers.map(render, jobs)
         return
     with ExitStack() as stack:
-        appenders = {sink: stack.enter_context(_opened(sink, writes[sink])) for sink in ordered}
+        appenders = {sink: stack.enter_context(opened(sink)) for sink in ordered}
         results = stack.enter_context(closing(workers.stream(render, jobs)))
         for (sink, frame), result in zip(jobs, results, strict=True):
             if sink in ordered:
                 with blame(sink.node, frame):
                     appenders[sink](result)
                 tally.count()
-
-
-@contextmanager
-def _opened(sink: Output, frames: Sequence[int]) -> Iterator[Callable[[Any], None]]:
-    with blame(sink.node, None), sink.site.node.open_in_order(frames) as append:
-        yield append

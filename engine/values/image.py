@@ -8,7 +8,7 @@ from functools import cached_property, partial
 import numpy as np
 from numpy.typing import DTypeLike
 
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import CleanplateError, GraphError
 from cleanplate.engine.media.colour import DATA, ColourSpace, assumed_linear
 from cleanplate.engine.media.depth import Floats, Samples, from_float, to_float
 from cleanplate.engine.media.file_store import FileStore
@@ -239,8 +239,8 @@ class Image:
             raise self._no_such_channel(name)
         return found
 
-    def _no_such_channel(self, name: str) -> CleanplateError:
+    def _no_such_channel(self, name: str) -> GraphError:
         layers = [address.rpartition(".")[0] for address in self._addresses]
         close = get_close_matches(name, [*self._addresses, *filter(None, layers)], 1)
         hint = f"did you mean '{close[0]}'?" if close else f"it has {', '.join(self.channels)}"
-        return CleanplateError(f"{self.origin} has no channel or layer '{name}'; {hint}")
+        return GraphError(f"{self.origin} has no channel or layer '{name}'; {hint}")

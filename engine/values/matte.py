@@ -8,7 +8,7 @@ from operator import or_
 
 import numpy as np
 
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import GraphError
 from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.stores import reframed
 from cleanplate.engine.values.region import Region
@@ -68,7 +68,7 @@ class Matte:
     def check_size(self, window: Region, owner: str) -> None:
         """Refuses to go with a picture of another display window."""
         if self.display_window != window:
-            raise CleanplateError(
+            raise GraphError(
                 f"{self.origin} is {_describe(self.display_window)}, "
                 f"but {owner} is {_describe(window)}"
             )

@@ -21,7 +21,11 @@ from cleanplate.nodes.mask_tracker.keys import Key, check_marker_keys, check_obj
 from cleanplate.nodes.mask_tracker.markers.tracks import MarkerTracks
 from cleanplate.nodes.mask_tracker.methods import Flow, Sam2
 from cleanplate.nodes.mask_tracker.objects import ObjectTracks
-from cleanplate.nodes.mask_tracker.sam2.checkpoint import DEFAULT_MODEL, require_transformers
+from cleanplate.nodes.mask_tracker.sam2.checkpoint import (
+    DEFAULT_MODEL,
+    model_files,
+    require_transformers,
+)
 from cleanplate.nodes.mask_tracker.shot import shot_passes
 
 
@@ -87,6 +91,9 @@ class MaskTracker(Node):
 
     def passes(self) -> Mapping[str, Pass]:
         return {**shot_passes(self.cuts), **self._tracks().passes()}
+
+    def weights_read(self) -> Sequence[Path]:
+        return model_files(self.model_folder or self.model) if self.method == "sam2" else ()
 
     def frames_needed(self, ctx: Context) -> Needs:
         return self._tracks().needs(ctx)

@@ -9,7 +9,7 @@ import numpy as np
 
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import Pass, PerFrame, Scan
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import GraphError
 from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.region import Region
 from cleanplate.nodes.mask_tracker import shot
@@ -117,5 +117,5 @@ def points_on_plate(ctx: Context, key: Key, points: list[Point], bounds: Region)
             bounds.left <= x * ctx.scale <= bounds.right
             and bounds.top <= y * ctx.scale <= bounds.bottom
         ):
-            raise CleanplateError(f"{key} has the point {x:g},{y:g}, which is outside the plate")
+            raise GraphError(f"{key} has the point {x:g},{y:g}, which is outside the plate")
     return np.asarray(np.reshape(points, (-1, 2)) * ctx.scale, float)

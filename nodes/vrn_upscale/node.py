@@ -47,7 +47,7 @@ class VRNUpscale(Node):
             _width_and_height(size)
         return size
 
-    def files_read(self, frame: int) -> Sequence[Path]:
+    def weights_read(self) -> Sequence[Path]:
         return [weights_file(f"upscale{scale}", self.weights) for scale in (2, 4)]
 
     def region_of_definition(self, ctx: Context) -> Region:

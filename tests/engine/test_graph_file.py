@@ -9,6 +9,7 @@ from pydantic import Field
 from cleanplate.api import Graph, GraphError, Keys
 from cleanplate.engine.graph.check import check
 from cleanplate.engine.graph.file import load_graph
+from cleanplate.engine.graph.registry import Registry
 
 from support.toys import Add, Count, Filter, Save
 
@@ -44,7 +45,7 @@ nodes:
 
 def loaded(path):
     graph = Graph()
-    graph.declaration = load_graph(path, REGISTRY)
+    graph.declaration = load_graph(path, Registry(REGISTRY))
     return graph
 
 

@@ -4,6 +4,7 @@ from threading import Event
 import pytest
 
 from cleanplate.api import Cancelled, NodeError
+
 from support.toys import CALLS, Count, Filter, Reel, Save, calls, chain
 
 

@@ -5,11 +5,9 @@ import sys
 from pathlib import Path
 
 import pytest
-from pydantic import TypeAdapter
 
 from cleanplate.api import node_types, reference_page
-from cleanplate.engine.cache.digest import model_digest
-from cleanplate.engine.contract.passes import Pass
+from cleanplate.plugins.testing import check_declarations
 
 ROOT = Path(__file__).parents[2]
 HEAVY = {"torch", "numba", "cv2", "OpenImageIO", "cupy"}
@@ -17,40 +15,9 @@ HEAVY = {"torch", "numba", "cv2", "OpenImageIO", "cupy"}
 every_node = pytest.mark.parametrize("node", node_types().values(), ids=node_types())
 
 
-def with_defaults(node):
-    required = [name for name, field in node.model_fields.items() if field.is_required()]
-    return node.model_construct(**dict.fromkeys(required))
-
-
 @every_node
-def test_it_is_documented(node):
-    assert node.__doc__
-    assert [name for name, field in node.model_fields.items() if not field.description] == []
-    assert [name for name, port in node.inputs.items() if not port.description] == []
-
-
-@every_node
-def test_its_defaults_are_valid(node):
-    for field in node.model_fields.values():
-        if not field.is_required():
-            default = field.get_default(call_default_factory=True)
-            assert TypeAdapter(field.rebuild_annotation()).validate_python(default) == default
-
-
-@every_node
-def test_its_key_moves_with_each_parameter(node):
-    plain = with_defaults(node)
-    changed = [plain.model_copy(update={name: "changed"}) for name in node.model_fields]
-    assert len({model_digest(one) for one in (plain, *changed)}) == len(changed) + 1
-
-
-@every_node
-def test_its_ports_and_passes_can_be_told_apart(node):
-    assert node.inputs or node.outputs
-    assert not any("." in name for name in node.outputs)
-    for name, declared in with_defaults(node).passes().items():
-        assert isinstance(declared, Pass)
-        assert name not in node.inputs
+def test_its_declarations_are_sound(node):
+    check_declarations(node)
 
 
 @every_node

@@ -22,15 +22,17 @@ def require_transformers() -> None:
         )
 
 
+def model_files(model: str | Path) -> list[Path]:
+    return [model / name if isinstance(model, Path) else _download(model, name) for name in FILES]
+
+
 def load(model: str | Path) -> Any:
     """transformers' `Sam2VideoModel`, from a name on the hub or from a folder."""
     import torch
     from safetensors import SafetensorError
     from safetensors.torch import load_file
 
-    config_file, weights_file = (
-        model / name if isinstance(model, Path) else _download(model, name) for name in FILES
-    )
+    config_file, weights_file = model_files(model)
     config_class, model_class = _classes()
     # Not `from_pretrained`, which prints, and swaps process-wide settings while it runs.
     try:

@@ -1,0 +1,1 @@
+"""Jobs for render farms: their steps, what they pin, and each farm's files."""
