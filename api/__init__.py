@@ -6,6 +6,7 @@ from cleanplate.api.demo import run_demo
 from cleanplate.api.farm import run_task, write_job
 from cleanplate.api.graph import Graph, Options
 from cleanplate.api.marks import TrackKey
+from cleanplate.api.models import declared_models
 from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
 from cleanplate.api.schema import graph_schema
@@ -46,6 +47,7 @@ __all__ = [
     "WorkerError",
     "atomic_path",
     "cache_folder",
+    "declared_models",
     "describe_frames",
     "describe_node",
     "graph_schema",
