@@ -61,7 +61,8 @@ def bytes_per_pixel(model: Model, shapes: Sequence[Shape]) -> float:
     inputs = blank_inputs(model, shapes)
     with torch.inference_mode(), _Peak(inputs) as peak:
         model(*inputs)
-    return peak.most / math.prod(inputs[0].shape[-2:])
+    height, width = inputs[0].shape[-2:]
+    return peak.most / (height * width)
 
 
 class _Peak(TorchFunctionMode):

@@ -33,18 +33,10 @@ class Networks:
 
     def __init__(self, gpu: "Gpu", device: Device) -> None:
         from cleanplate.engine.inference.budget import Budget
-        from cleanplate.engine.inference.tensorrt.execution import TensorRT
-        from cleanplate.engine.inference.torch_cuda import TorchCuda
 
         self._budget = Budget(device.video_memory)
         self._thread = ThreadPoolExecutor(1, "cleanplate networks", _start, (gpu,))
-        self._runtime: Runtime = self._call(
-            lambda: (
-                TensorRT(gpu, device.cache_folder)
-                if device.runtime == "tensorrt"
-                else TorchCuda(gpu, self._budget.allowance)
-            )
-        )
+        self._runtime = self._call(lambda: _runtime(gpu, device, self._budget.allowance))
 
     def tile(self, model: LocalModel, shape: Shape) -> int:
         return self._call(lambda: self._budget.tile(model, shape))
@@ -85,6 +77,17 @@ def _start(gpu: "Gpu") -> None:
 
     keep_this_thread_serial()  # It traces and measures models on the CPU.
     arrays.use(gpu)
+
+
+def _runtime(gpu: "Gpu", device: Device, allowance: int) -> Runtime:
+    """Each is imported only if it is chosen, since TensorRT's needs an extra."""
+    if device.runtime == "tensorrt":
+        from cleanplate.engine.inference.tensorrt.execution import TensorRT
+
+        return TensorRT(gpu, device.cache_folder)
+    from cleanplate.engine.inference.torch_cuda import TorchCuda
+
+    return TorchCuda(gpu, allowance)
 
 
 def _ready(model: Model, planes: Floats) -> Floats:

@@ -8,6 +8,7 @@ from weakref import WeakKeyDictionary, finalize
 import torch
 from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
+from torch.utils.dlpack import from_dlpack
 
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.inference.model import Model, gpu_precision
@@ -40,7 +41,7 @@ class TorchCuda:
         with torch.cuda.stream(self._stream):
             try:
                 there = self._on_gpu(model)
-                tensors = [torch.from_dlpack(planes)[None] for planes in inputs]
+                tensors = [from_dlpack(planes)[None] for planes in inputs]
                 with (
                     torch.inference_mode(),
                     torch.autocast("cuda", precision, enabled=precision != torch.float32),

@@ -3,7 +3,10 @@ import sys
 import pytest
 import torch
 
+from cleanplate.api import CleanplateError
+from cleanplate.engine.devices.device import Device
 from cleanplate.engine.inference import runtimes
+from cleanplate.engine.inference.gpu import _runtime
 from cleanplate.engine.inference.runtimes import NoRuntime, choose_runtime, torch_has_cuda
 from cleanplate.engine.inference.tensorrt.library import library
 
@@ -54,3 +57,14 @@ def test_networks_move_to_the_cpu_only_if_no_device_was_asked_for_and_it_is_said
     assert choose_runtime("auto", ADA, may_use_cpu=False).runtime == "torch"
     with pytest.raises(NoRuntime, match="without CUDA"):
         choose_runtime("torch", ADA, True)
+
+
+@pytest.mark.skipif(torch.cuda.is_available(), reason="needs a torch that has no GPU")
+def test_the_torch_runtime_needs_no_onnx_and_says_when_it_cannot_reach_the_gpu(
+    installed, monkeypatch
+):
+    installed(without=["onnx"])
+    for name in ("execution", "export"):
+        monkeypatch.delitem(sys.modules, f"cleanplate.engine.inference.tensorrt.{name}", False)
+    with pytest.raises(CleanplateError, match=r"cannot use the GPU.*--device cpu"):
+        _runtime(None, Device(runtime="torch"), 0)
