@@ -4,6 +4,7 @@ from cleanplate.api.demo import run_demo
 from cleanplate.api.graph import Graph, Options
 from cleanplate.api.marks import TrackKey
 from cleanplate.api.models import declared_models
+from cleanplate.api.movies import set_movie_options
 from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
 from cleanplate.api.track import track_graph
@@ -49,6 +50,7 @@ __all__ = [
     "reference_page",
     "remove_graph",
     "run_demo",
+    "set_movie_options",
     "track_graph",
     "upscale_graph",
 ]

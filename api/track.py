@@ -8,7 +8,7 @@ from typing import Any, Literal
 from cleanplate.api.graph import Graph
 from cleanplate.api.marks import TrackKey, parse_key
 from cleanplate.api.parameters import File, given
-from cleanplate.engine.media.formats import EXR, format_of
+from cleanplate.engine.media.formats import EXR, MOVIE, format_of
 
 Tracker = Literal["sam2", "flow", "points"]
 TrackKeys = Sequence[TrackKey | str] | TrackKey | str
@@ -53,7 +53,8 @@ def track_graph(
     )
     target = format_of(Path(output))
     picture = f"{track}.image" if target is EXR else f"{track}.grey"
-    depth = None if target is EXR else "uint16" if "uint16" in target.depths else "uint8"
+    integer = "uint16" if "uint16" in target.depths else "uint8"
+    depth = None if target in (EXR, MOVIE) else integer
     graph.add("out", "Writer", {"source": picture}, **given(path=Path(output), depth=depth))
     return graph
 

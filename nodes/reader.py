@@ -1,4 +1,4 @@
-"""Brings image files into a graph."""
+"""Brings image files and movies into a graph."""
 
 import os
 import re
@@ -7,12 +7,14 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Literal
 
-from pydantic import field_validator
+from pydantic import PrivateAttr, field_validator
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import ColourSpace, named_space
+from cleanplate.engine.media.formats import is_movie
+from cleanplate.engine.media.movie.reading import Movie
 from cleanplate.engine.media.proxy import scaled
 from cleanplate.engine.media.reading import read_image
 from cleanplate.engine.media.sequence import FilePattern, nothing_found
@@ -23,7 +25,7 @@ from cleanplate.engine.values.types import IMAGE
 
 
 class Reader(Node):
-    """Reads a sequence of image files, or a still that serves every frame."""
+    """Reads a sequence of image files, a MOV or MP4 movie, or a still that serves every frame."""
 
     outputs = {"image": IMAGE}
 
@@ -35,6 +37,11 @@ class Reader(Node):
     """What a missing frame gives: an error, the last frame before it, or black."""
     frames: str | None = None
     """The first and last frame, as in 1001-1048. By default, those on disk."""
+    first_frame: int | None = None
+    """The number of a movie's first frame. By default, 1."""
+
+    _movie: Movie | None = PrivateAttr(None)
+    """Its index and decoders, which all frames share."""
 
     @field_validator("frames", mode="before")
     @classmethod
@@ -47,10 +54,16 @@ class Reader(Node):
     def time_domain(self, inputs: Sequence[range | None]) -> range | None:
         if self.colour_space:
             named_space(self.colour_space)
-        pattern = FilePattern.of(self.path)
-        on_disk = self._frames_on_disk(pattern) if pattern else []
+        pattern = self._pattern()
         if not pattern and not os.path.isfile(self.path):
             raise CleanplateError(nothing_found(self.path))
+        if is_movie(self.path):
+            self._movie = Movie(self.path)
+            on_disk: Sequence[int] = self._frames_in(self._movie)
+        elif self.first_frame is not None:
+            raise CleanplateError("first_frame is for a movie; files keep their own numbers")
+        else:
+            on_disk = self._frames_on_disk(pattern) if pattern else []
         if self.frames:
             return _frame_range(self.frames)
         return range(on_disk[0], on_disk[-1] + 1) if on_disk else None
@@ -62,21 +75,45 @@ class Reader(Node):
         return self.render(ctx).data_window
 
     def render(self, ctx: Context) -> Image:
-        path, present = self._file(ctx.frame)
-        if not present and self.missing == "error":
-            outside = self.frames and ctx.frame not in _frame_range(self.frames)
-            cause = f"outside the frames {self.frames}" if outside else "missing"
-            raise CleanplateError(f"{path} is {cause}; set missing to hold or black to go on")
-
         def announce(space: ColourSpace) -> None:
             ctx.note(f"assuming {self.path.name} is {space.name}; set colour_space if it is not")
 
-        image = scaled(read_image(path, self.colour_space, ctx.memo, announce), ctx.scale, ctx.memo)
+        if self._movie:
+            frames = self._frames_in(self._movie)
+            present = ctx.frame in frames
+            self._check_present(present, f"{self.path} has only frames {frames[0]}-{frames[-1]}")
+            held = min(max(ctx.frame, frames[0]), frames[-1])
+            position, index = ctx.frame - self._first, held - self._first
+            image = self._movie.image(position, index, self.colour_space, ctx.memo, announce)
+        else:
+            path, present = self._file(ctx.frame)
+            cause = "missing" if self._allows(ctx.frame) else f"outside the frames {self.frames}"
+            self._check_present(present, f"{path} is {cause}")
+            image = read_image(path, self.colour_space, ctx.memo, announce)
+        image = scaled(image, ctx.scale, ctx.memo)
         return image if present or self.missing == "hold" else _blacked(image)
+
+    def _check_present(self, present: bool, problem: str) -> None:
+        if not present and self.missing == "error":
+            raise CleanplateError(f"{problem}; set missing to hold or black to go on")
+
+    def _pattern(self) -> FilePattern | None:
+        return None if is_movie(self.path) else FilePattern.of(self.path)
+
+    @property
+    def _first(self) -> int:
+        return 1 if self.first_frame is None else self.first_frame
+
+    def _frames_in(self, movie: Movie) -> range:
+        own = range(self._first, self._first + len(movie.timeline))
+        asked = _frame_range(self.frames) if self.frames else own
+        if allowed := range(max(own.start, asked.start), min(own.stop, asked.stop)):
+            return allowed
+        raise CleanplateError(f"{self.path} has frames {own[0]}-{own[-1]}, not {self.frames}")
 
     def _file(self, frame: int) -> tuple[Path, bool]:
         """The file that gives this frame's pixels or header, and whether it is the frame's own."""
-        pattern = FilePattern.of(self.path)
+        pattern = self._pattern()
         if not pattern:
             return self.path, True
         if self._allows(frame) and (own := pattern.existing(frame)):

@@ -1,22 +1,33 @@
 """Saves a graph's result."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
+from fractions import Fraction
 from pathlib import Path
+from typing import Any
+
+from pydantic import field_validator
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.ports import Input
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.media.colour import named_space
+from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.conforming import with_selection
-from cleanplate.engine.media.formats import Depth, format_of
+from cleanplate.engine.media.formats import Depth, format_of, is_movie
+from cleanplate.engine.media.movie.codecs import Codec, Encoding
+from cleanplate.engine.media.movie.container import pyav
+from cleanplate.engine.media.movie.picture import Picture, make_picture, space_to_write
+from cleanplate.engine.media.movie.timeline import parse_rate
+from cleanplate.engine.media.movie.writing import movie_writer
 from cleanplate.engine.media.sequence import FilePattern
 from cleanplate.engine.media.writing import write_image
+from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.types import IMAGE
 
 
 class Writer(Node):
-    """Writes EXR, DPX, TIFF, PNG or JPEG files, as much like the source as the format allows."""
+    """Writes EXR, DPX, TIFF, PNG, JPEG, MOV or MP4, as like the source as the format allows."""
 
     inputs = {"source": Input(IMAGE, "What to write.")}
 
@@ -30,33 +41,91 @@ class Writer(Node):
     """The space to convert to. By default, the source's if it suits the format."""
     channels: tuple[str, ...] = ()
     """The channels and layers to write. By default, all."""
+    codec: Codec | None = None
+    """For a movie. By default prores in a MOV, and h264 in an MP4 unless the source needs hevc."""
+    quality: str | None = None
+    """A ProRes profile such as lt, hq or 4444; else a rate factor from 0 to 51, or lossless."""
+    frame_rate: str | None = None
+    """Such as 25 or 23.976, for a movie made from files. By default their header's, or else 24."""
+
+    @field_validator("quality", "frame_rate", mode="before")
+    @classmethod
+    def _as_text(cls, value: object) -> object:
+        return str(value).lower() if isinstance(value, str | int | float | Fraction) else value
 
     def time_domain(self, inputs: Sequence[range | None]) -> range | None:
         """Also where settings are checked, since it is asked before any pixel is read."""
-        target = format_of(self.path)
-        if self.depth:
-            target.check_depth(self.depth)
-        if self.compression:
-            target.check_compression(self.compression.lower())
+        frames = super().time_domain(inputs)
         if self.colour_space:
             named_space(self.colour_space)
-        frames = super().time_domain(inputs)
-        if frames and len(frames) > 1 and not FilePattern.of(self.path):
-            raise CleanplateError(
-                f"{self.path} is one file, for frames {frames[0]}-{frames[-1]}; "
-                f"give it a frame number, as in {self.path.stem}.####{self.path.suffix}"
-            )
+        if is_movie(self.path):
+            self._check_movie_settings()
+        else:
+            self._check_file_settings(frames)
         return frames
 
     def files_written(self, frame: int) -> Sequence[Path]:
         pattern = FilePattern.of(self.path)
         return [pattern.path(frame) if pattern else self.path]
 
-    def render(self, ctx: Context) -> None:
+    def writes_in_order(self) -> bool:
+        return is_movie(self.path)
+
+    def open_in_order(self, frames: Sequence[int]) -> AbstractContextManager[Callable[[Any], None]]:
+        if frames[-1] - frames[0] >= len(frames):
+            raise CleanplateError(f"{self.path} is a movie, so its frames must have no gaps")
+        rate = parse_rate(self.frame_rate) if self.frame_rate else None
+        return movie_writer(self._encoding, len(frames), rate)
+
+    def render(self, ctx: Context) -> Picture | None:
         image = ctx.fetch("source")
         if self.channels:
             image = with_selection(image, self.channels)
+        if is_movie(self.path):
+            return self._picture(ctx, image)
         (path,) = self.files_written(ctx.frame)
         compression = self.compression and self.compression.lower()
-        if chosen := write_image(image, path, self.depth, compression, self.colour_space):
+        self._announce(ctx, write_image(image, path, self.depth, compression, self.colour_space))
+        return None
+
+    @property
+    def _encoding(self) -> Encoding:
+        return Encoding(self.path, self.codec, self.quality, self.depth)
+
+    def _picture(self, ctx: Context, image: Image) -> Picture:
+        chosen = None if self.colour_space else space_to_write(image)
+        self._announce(ctx, chosen)
+        space = named_space(self.colour_space) if self.colour_space else chosen
+        picture = make_picture(image, self._encoding, space)
+        had, has = picture.source.movie.layout.bits if picture.source else 0, picture.layout.bits
+        if had > has and not self.depth:
+            ctx.note(f"{picture.codec} is written with {has} of the source's {had} bits")
+        return picture
+
+    def _announce(self, ctx: Context, chosen: ColourSpace | None) -> None:
+        if chosen:
             ctx.note(f"writing {self.path.name} as {chosen.name}; set colour_space for another")
+
+    def _check_movie_settings(self) -> None:
+        pyav()
+        if FilePattern.of(self.path):
+            raise CleanplateError(f"{self.path} is a movie, so its name takes no frame number")
+        if self.compression:
+            raise CleanplateError("a movie takes codec and quality, not compression")
+        if self.frame_rate:
+            parse_rate(self.frame_rate)
+        self._encoding.check()
+
+    def _check_file_settings(self, frames: range | None) -> None:
+        target = format_of(self.path)
+        if self.codec or self.quality or self.frame_rate:
+            raise CleanplateError("codec, quality and frame_rate are for a .mov or an .mp4")
+        if self.depth:
+            target.check_depth(self.depth)
+        if self.compression:
+            target.check_compression(self.compression.lower())
+        if frames and len(frames) > 1 and not FilePattern.of(self.path):
+            raise CleanplateError(
+                f"{self.path} is one file, for frames {frames[0]}-{frames[-1]}; "
+                f"give it a frame number, as in {self.path.stem}.####{self.path.suffix}"
+            )

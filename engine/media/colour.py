@@ -107,6 +107,10 @@ def assumed_srgb() -> ColourSpace:
     return assumed_space("srgb_rec709_scene", "sRGB", "texture_paint", "color_picking")
 
 
+def assumed_video() -> ColourSpace:
+    return assumed_space("g24_rec709_scene", "g24_rec709", "srgb_rec709_scene", "color_picking")
+
+
 def assumed_log() -> ColourSpace:
     return assumed_space("compositing_log")
 
@@ -188,10 +192,13 @@ def _first_identity(location: str) -> str:
 @lru_cache(maxsize=16)
 def _decoding_table(space: ColourSpace, stored_type: StoredType, identity: str) -> Floats | None:
     """The linear value of every code, if there are few, and one curve decodes each channel."""
-    if stored_type.itemsize > 2 or stored_type.kind != "u":
+    if stored_type.itemsize > 2 or stored_type.kind not in "uf":
         return None
-    codes = np.arange(256**stored_type.itemsize, dtype=stored_type)
+    codes = np.arange(256**stored_type.itemsize, dtype=f"u{stored_type.itemsize}")
+    values = to_float(codes.view(stored_type)[None, :, None]).ravel()
+    finite = np.isfinite(values)
     mixed = np.dstack([codes, codes[::-1], np.roll(codes, len(codes) // 3)])
-    decoded = convert(to_float(mixed), space.name, space.linear_name)
-    table = decoded[0, :, 0].copy()
-    return table if np.allclose(table[mixed], decoded, rtol=1e-5, atol=1e-6) else None
+    decoded = convert(np.where(finite, values, 0)[mixed], space.name, space.linear_name)
+    table = decoded[0, :, 0]
+    one_curve = np.allclose(table[mixed], decoded, rtol=1e-5, atol=1e-6)
+    return np.where(finite, table, values) if one_curve else None

@@ -38,7 +38,7 @@ def detect_space(path: Path, file_format: str, header: "ImageSpec") -> ColourSpa
         return colour.assumed_linear()
     if file_format in (DPX.name, "cineon"):
         if "709" in header.get_string_attribute("dpx:Transfer"):
-            return colour.assumed_space("g24_rec709_scene", _SRGB, "color_picking")
+            return colour.assumed_video()
         if str(header.format) != "uint8":
             return colour.assumed_log()
     profile = header.get_string_attribute("ICCProfile:profile_description")
@@ -66,6 +66,8 @@ def retag(header: "ImageSpec", space: ColourSpace, file_format: Format) -> None:
             header.attribute("colorInteropID", "data")
     elif file_format is DPX and space == colour.assumed_log():
         header.attribute("dpx:Transfer", "Logarithmic")
+    elif file_format is DPX and space == colour.assumed_video() != colour.assumed_srgb():
+        header.attribute("dpx:Transfer", "ITU-R 709-4")
     elif not space.assumed and space.name != _OTHER_PRIMARIES:
         config = colour.config()
         header.attribute("oiio:ColorSpace", config.get_color_interop_id(space.name) or space.name)

@@ -13,6 +13,7 @@ from cleanplate.engine.media.formats import (
     DPX,
     EXR,
     JPEG,
+    MOVIE,
     PNG,
     TIFF,
     Format,
@@ -47,7 +48,7 @@ def conformed(
     has_colour = bool(main.colour) and not main.colour[0].is_alpha
     space = (space or _default_space(image, target, stored_type)) if has_colour else None
     converts = space is not None and image.colour_space not in (space, DATA)
-    straight = target is PNG or (target is TIFF and image.straight_alpha)
+    straight = target in (PNG, MOVIE) or (target is TIFF and image.straight_alpha)
     remultiplies = straight != image.straight_alpha and has_colour and main.alpha is not None
     # Only EXR has a type for each channel.
     keeps_types = target is EXR and image.format == EXR.name and not depth
@@ -93,6 +94,8 @@ def _storage(image: Image, target: Format, depth: str | None) -> tuple[StoredTyp
     main = image.parts[0]
     if depth:
         return storage_of(depth)
+    if image.format == MOVIE.name and target not in (EXR, MOVIE):  # Its floats were integers.
+        return storage_of(target.depths[0])
     widest = max((c.type for c in main.picture or main.channels), key=lambda t: t.itemsize)
     own = depth_of(widest, main.bits)
     # Few programs read float DPX.

@@ -72,7 +72,20 @@ TIFF = Format(
 )
 PNG = Format("png", (".png",), ("uint16", "uint8"), ("zip",), (), "zip")
 JPEG = Format("jpeg", (".jpg", ".jpeg"), ("uint8",), (), ("jpeg",), "jpeg:98")
-FORMATS = (EXR, DPX, TIFF, PNG, JPEG)
+MOVIE = Format(
+    "movie",
+    (".mov", ".mp4", ".m4v"),
+    ("float", "half", "uint8", "uint10", "uint12", "uint16"),
+    (),
+    (),
+    "",
+)
+"""Its depths are those that reach the encoder unconverted. What it stores is up to the codec."""
+FORMATS = (EXR, DPX, TIFF, PNG, JPEG, MOVIE)
+
+
+def is_movie(path: Path) -> bool:
+    return path.suffix.lower() in MOVIE.extensions
 
 
 def format_of(path: Path) -> Format:
@@ -80,7 +93,7 @@ def format_of(path: Path) -> Format:
         if path.suffix.lower() in candidate.extensions:
             return candidate
     choices = ", ".join(candidate.extensions[0] for candidate in FORMATS)
-    raise CleanplateError(f"cannot write {path}: its name must end in one of {choices}")
+    raise CleanplateError(f"cannot write {path}: its name must end in one of {choices}, .mp4")
 
 
 def depth_of(stored_type: StoredType, bits: int | None) -> str:
@@ -117,4 +130,5 @@ def erase_attributes(header: "ImageSpec", pattern: str) -> None:
 
 def rings(part: Part, file_format: str) -> bool:
     """Whether its compression leaves ripples beside edges."""
-    return file_format == JPEG.name or compression_of(part) in ("jpeg", "dwaa", "dwab")
+    lossy = compression_of(part) in ("jpeg", "dwaa", "dwab")
+    return lossy or file_format in (JPEG.name, MOVIE.name)

@@ -15,6 +15,8 @@ from cleanplate.engine.values.region import Region
 if TYPE_CHECKING:
     from OpenImageIO import ImageSpec
 
+    from cleanplate.engine.media.movie.reading import MovieFrame
+
 STRIP_ROWS = 64
 
 _COLOUR_NAMES = (("r", "g", "b"), ("red", "green", "blue"), ("y",))
@@ -53,6 +55,8 @@ class Part:
     bits: int | None = None
     """How many bits of an integer type the file uses, if not all."""
     strip_rows: int = STRIP_ROWS
+    movie_frame: "MovieFrame | None" = None
+    """The frame that it began as, whatever nodes have done since. A movie takes its timing."""
 
     @cached_property
     def colour(self) -> tuple[Channel, ...]:

@@ -66,6 +66,14 @@ def read_image(
     )
 
 
+def check_size(whole: Region) -> None:
+    if max(whole.shape) > MAX_SIDE or math.prod(whole.shape) > MAX_PIXELS:
+        raise CleanplateError(
+            f"{whole.width}x{whole.height} is past the limit of "
+            f"{MAX_SIDE} pixels a side and {MAX_PIXELS} in all"
+        )
+
+
 def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Memo) -> Part:
     if spec.deep or spec.depth > 1:
         kind = "deep" if spec.deep else "a volume"
@@ -74,12 +82,10 @@ def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Me
     display = Region(
         spec.full_x, spec.full_y, spec.full_x + spec.full_width, spec.full_y + spec.full_height
     )
-    whole = data | display
-    if max(whole.shape) > MAX_SIDE or math.prod(whole.shape) > MAX_PIXELS:
-        raise CleanplateError(
-            f"cannot read {path}: {whole.width}x{whole.height} is past the limit of "
-            f"{MAX_SIDE} pixels a side and {MAX_PIXELS} in all"
-        )
+    try:
+        check_size(data | display)
+    except CleanplateError as error:
+        raise unreadable(path, str(error)) from None
     block_rows = spec.tile_height or spec.get_int_attribute("oiio:RowsPerChunk", 1)
     # Whole blocks, so that none is decoded twice. Other formats are decoded from their start.
     is_exr = file_format == EXR.name

@@ -166,6 +166,11 @@ def test_untagged_integers_are_assumed_srgb_aloud(tmp_path, caplog, name, pixels
     assert f"assuming {name} is sRGB" in caplog.text
 
 
+def test_a_dpx_marked_709_is_video(tmp_path):
+    path = save(tmp_path / "a.dpx", np.zeros((4, 4, 3), np.uint16), dpx__Transfer="ITU-R 709-4")
+    assert reading(path).pull("plate").colour_space.name == "Gamma 2.4 Encoded Rec.709"
+
+
 def test_a_stated_space_is_used_silently_and_unclamped(tmp_path, caplog):
     path = save(tmp_path / "a.exr", flat((0, (np.log2(0.18) + 9.72) / 17.52, 1), np.float32))
     with caplog.at_level(logging.INFO, "cleanplate"):

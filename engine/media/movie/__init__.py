@@ -1,0 +1,1 @@
+"""MOV and MP4 files, through PyAV."""
