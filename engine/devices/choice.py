@@ -57,6 +57,6 @@ def _gpu(settings: Settings) -> tuple[Device, str]:
     except NoRuntime as lack:
         raise NoDevice(str(lack)) from None
     gpu = Gpu(index, settings.video_memory)
-    frames = MemoryCache(gpu.budget // 3)
+    frames = MemoryCache(gpu.budget // 4)
     device = Device(gpu, runtime.runtime, settings.cache_folder, frames, runtime.label)
     return device, f"device: {device.name} ({device.kind})"
