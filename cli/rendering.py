@@ -15,6 +15,10 @@ if TYPE_CHECKING:
     from cleanplate.api import Graph, Options
 
 
+def _movie(description: str, **settings: Any) -> Any:
+    return typer.Option(help=description, rich_help_panel="Movies", **settings)
+
+
 def _option(description: str, **settings: Any) -> Any:
     return typer.Option(help=description, rich_help_panel="Rendering", **settings)
 
@@ -51,7 +55,24 @@ def render(
     save_graph: Annotated[
         Path | None, _option("Write the graph to this file, and render nothing.")
     ] = None,
+    first_frame: Annotated[
+        int | None, _movie("The number of a movie's first frame.", show_default="1")
+    ] = None,
+    codec: Annotated[
+        str | None, _movie("prores, h264 or hevc.", show_default="prores in MOV, h264 in MP4")
+    ] = None,
+    movie_quality: Annotated[
+        str | None, _movie("A ProRes profile; else a rate factor from 0 to 51, or lossless.")
+    ] = None,
+    frame_rate: Annotated[
+        str | None, _movie("For a movie made from files.", show_default="their header's, or 24")
+    ] = None,
 ) -> None:
+    from cleanplate.api import set_movie_options
+
+    set_movie_options(
+        graph, first_frame=first_frame, codec=codec, quality=movie_quality, frame_rate=frame_rate
+    )
     if save_graph:
         if frames is not None or scale != 1:
             raise typer.BadParameter("a graph holds no --frames or --scale; give them to `run`")

@@ -10,6 +10,7 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import convert
+from cleanplate.engine.media.movie.reading import as_grabbed_from
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
@@ -41,7 +42,7 @@ class PreparePaint(PerFrame[Paint]):
     def compute(self, ctx: Context) -> Paint:
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
-        painted: Image = ctx.fetch("clean_plates", index=self.index)
+        painted = as_grabbed_from(plate, ctx.fetch("clean_plates", index=self.index))
         if painted.display_window != plate.display_window:
             sizes = [
                 f"{i.display_window.width}x{i.display_window.height}" for i in (painted, plate)

@@ -11,6 +11,7 @@ from support.movies import (
     SAMPLE_RATE,
     TAGS,
     as_codes,
+    digests_of,
     footage,
     frames_of,
     rgb_of,
@@ -189,3 +190,45 @@ def test_mistakes_are_explained_and_leave_no_file(tmp_path, source, name, settin
     with pytest.raises(CleanplateError, match=message):
         copy(tmp_path / source, tmp_path / name, **settings)
     assert {file: file.read_bytes() for file in tmp_path.iterdir()} == before
+
+
+def test_paint_on_a_grabbed_frame_matches_the_movie(tmp_path):
+    lossless = {"options": {"qp": "0"}, "layout": "yuv444p"}
+    movie = save_movie(tmp_path / "a.mp4", [as_codes(pan(1)[0] / 4)] * 2, **lossless)
+    paint = copy(movie, tmp_path / "paint.png", {"frames": "1"})
+    mask = save(tmp_path / "mask.exr", disc(), ["A"])
+    plain = {"relight": False, "regrain": False}
+    graph = remove_graph(movie, mask, tmp_path / "b.mp4", clean_plates=[(1, paint)], **plain)
+    set_movie_options(graph, quality="lossless")
+    graph.render()
+    assert error_between(movie, tmp_path / "b.mp4") < 0.02
+
+
+def test_commands_take_the_movie_options(cleanplate, tmp_path):
+    movie = save_movie(tmp_path / "a.mp4", footage(6), sounds=["aac"])
+    output = tmp_path / "matte.mov"
+    track = "track", movie, "--method", "flow", "--key", "1001=box:20,10,50,40", "--output", output
+    options = "--first-frame", 1001, "--codec", "hevc", "--movie-quality", 20
+    code, _, log = cleanplate(*track, *options, "--frames", "1001-1005x2")
+    assert code
+    assert "must have no gaps" in log
+    assert cleanplate(*track, *options)[0] == 0
+    assert facts_of(output)["format"] == ("hevc", "yuv420p")
+    assert timing_of(output) == timing_of(movie)
+    code, _, log = cleanplate(*track[:-1], tmp_path / "matte.####.exr", *options)
+    assert code == 2
+    assert "codec is for a movie, and no Writer has one" in log
+
+
+def test_ten_minutes_of_cuts_and_uneven_frames(tmp_path):
+    """With few frames, to be quick. benchmarks/movies.py has all of them, and measures memory."""
+    ticks = np.random.default_rng(0).choice(np.arange(1, 600 * 600), 399, replace=False)
+    scenes = [frame for seed in range(2) for frame in footage(50, (32, 48), seed)] * 4
+    edges = [0, *np.sort(ticks), 600 * 600]
+    movie = save_movie(
+        tmp_path / "a.mp4", scenes, edges, clock=600, sounds=["alac"], sample_rate=8000
+    )
+    output = copy(movie, tmp_path / "b.mp4", quality="lossless")
+    assert timing_of(output) == timing_of(movie)
+    assert timing_of(output)[1] == [(0, 600)] * 2
+    assert digests_of(output) == digests_of(movie)

@@ -1,6 +1,7 @@
 """Movies made and inspected with PyAV alone."""
 
 from fractions import Fraction
+from hashlib import blake2b
 from itertools import pairwise
 
 import av
@@ -35,6 +36,7 @@ def save_movie(
     options=None,
     tags=(1, 1, 1, 1),
     sounds=(),
+    sample_rate=SAMPLE_RATE,
     prepare=lambda file, stream: None,
     flags="",
 ):
@@ -51,7 +53,7 @@ def save_movie(
         encoder.time_base, encoder.pix_fmt, encoder.thread_count = Fraction(1, clock), layout, 1
         for name, tag in zip(TAGS, tags, strict=True):
             setattr(encoder, name, tag)
-        tracks = [file.add_stream(name, SAMPLE_RATE, layout="mono") for name in sounds]
+        tracks = [file.add_stream(name, sample_rate, layout="mono") for name in sounds]
         prepare(file, stream)
 
         def mux(packets):
@@ -73,16 +75,16 @@ def save_movie(
             mux(stream.encode(frame))
         mux(stream.encode(None))
         for track in tracks:
-            _add_sound(file, track, edges[-1] * SAMPLE_RATE // clock)
+            _add_sound(file, track, edges[-1] * sample_rate // clock, sample_rate)
     return path
 
 
-def _add_sound(file, track, count):
-    for start in range(0, count, SAMPLE_RATE):
-        time = np.arange(start, min(start + SAMPLE_RATE, count)) / SAMPLE_RATE
+def _add_sound(file, track, count, rate):
+    for start in range(0, count, rate):
+        time = np.arange(start, min(start + rate, count)) / rate
         tone = np.sin(2000 * time + 90 * np.sin(7 * time) + track.index) / 2
         frame = av.AudioFrame.from_ndarray(tone[None].astype(np.float32), "fltp", "mono")
-        frame.sample_rate, frame.pts, frame.time_base = SAMPLE_RATE, start, Fraction(1, SAMPLE_RATE)
+        frame.sample_rate, frame.pts, frame.time_base = rate, start, Fraction(1, rate)
         file.mux(track.encode(frame))
     file.mux(track.encode(None))
 
@@ -117,3 +119,17 @@ def sound_of(path, track=0):
         stream = file.streams.audio[track]
         samples = np.hstack([frame.to_ndarray() for frame in file.decode(stream)])[0]
         return samples[: int(stream.duration * stream.time_base * stream.codec_context.sample_rate)]
+
+
+def digests_of(path):
+    """Of every decoded picture and of all the sound, with their times."""
+    digests = {}
+    with av.open(str(path)) as file:
+        file.streams.video[0].codec_context.thread_count = 1
+        for frame in file.decode():
+            is_picture = isinstance(frame, av.VideoFrame)
+            digest = digests.setdefault(is_picture, blake2b())
+            digest.update(str(frame.pts * frame.time_base).encode())
+            for samples in samples_of(frame) if is_picture else frame.to_ndarray():
+                digest.update(samples.tobytes())
+    return [digests[kind].hexdigest() for kind in sorted(digests)]

@@ -1,7 +1,7 @@
 """A movie, and its frames as images."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.media.colour import ColourSpace, named_space
+from cleanplate.engine.media.colour import ColourSpace, assumed_srgb, named_space
 from cleanplate.engine.media.depth import Samples, StoredType, from_float
 from cleanplate.engine.media.file_store import Memo
 from cleanplate.engine.media.formats import MOVIE
@@ -116,6 +116,15 @@ class MovieFrame:
                     f"to {frame.width}x{frame.height}"
                 )
             return layout.copied_from(frame)
+
+
+def as_grabbed_from(plate: Image, still: Image) -> Image:
+    """A still that was saved from a movie holds its codes, though it would pass for sRGB."""
+    if plate.format != MOVIE.name or not still.colour_space.assumed:
+        return still
+    if still.colour_space != assumed_srgb():
+        return still
+    return replace(still, find_colour_space=plate.find_colour_space)
 
 
 def _picture_stream(container: Any) -> Any:
