@@ -25,7 +25,7 @@ PAIRS = 100
 library, errors = read_folder(Path(sys.argv[1]), for_motion=True), []
 for number in range(PAIRS):
     rng = np.random.default_rng([1_000_000, number])
-    scene, holes = Scene(rng, library, *SHAPE), Holes(rng, *SHAPE)
+    scene, holes = Scene(rng, library, *SHAPE, rigid=True), Holes(rng, *SHAPE)
     frames = [np.stack([scene.render(t).mean(2), ~holes.at(t)], dtype=np.float32) for t in (0, 1)]
     learned = run(trained("mesh", None).estimator, *frames)[:2]
     solved = solve_pair(*(build_pyramid(*frame) for frame in frames), "normal").meshes[1]

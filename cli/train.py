@@ -33,11 +33,26 @@ def train(
     ] = "compact",
     start: Annotated[Path | None, Option("--from", help="Weights to start from.")] = None,
     steps: Annotated[
-        int | None, Option(help="How long to train.", show_default="as the shipped weights were")
+        int | None, Option(help="How long to train.", show_default="by the model")
     ] = None,
     minutes: Annotated[
         float | None, Option(help="How long to train, by the clock.", show_default="5 with --shot")
     ] = None,
+    batch: Annotated[
+        int | None, Option(min=1, max=4096, help="Examples a step.", show_default="by the model")
+    ] = None,
+    rehearsals: Annotated[
+        int | None,
+        Option(
+            min=1,
+            max=50_000,
+            help="Shots that inpaint and polish learn from.",
+            show_default="by the run's length",
+        ),
+    ] = None,
+    workers: Annotated[
+        int, Option(min=0, max=256, help="More processes, which make the examples.")
+    ] = 0,
     seed: Annotated[int, Option(min=0, help="Picks the first weights and the examples.")] = 0,
     device: Annotated[Literal["auto", "cpu", "cuda"], Option(help="Where to train.")] = "auto",
     threads: Annotated[
@@ -59,6 +74,9 @@ def train(
         start=start,
         steps=steps,
         minutes=minutes,
+        batch=batch,
+        rehearsals=rehearsals,
+        workers=workers,
         seed=seed,
         device=device,
         threads=threads,

@@ -1,12 +1,13 @@
 """What the training loop needs to know about a model."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 from torch import Tensor, nn
 
+from cleanplate.api import Progress
 from cleanplate.training.adversary import Adversary
 
 Batch = Mapping[str, Tensor]
@@ -41,6 +42,13 @@ class Course(ABC):
     adversaries: Sequence[Adversary] = ()
     rate: float
     """The peak learning rate."""
+    batch_size: int
+    on_device = False
+    """Whether its examples are made where the network is, which no worker process can reach."""
+
+    def prepare(self, workers: int) -> Iterator[Progress]:
+        """Does ahead, in that many processes, what the first steps would otherwise wait for."""
+        return iter(())
 
     @abstractmethod
     def batch(self, rng: np.random.Generator) -> Batch: ...

@@ -29,17 +29,15 @@ class Library:
     def texture(self, rng: np.random.Generator, height: int, width: int) -> Picture:
         """A crop at a random size, with nothing hidden, and with its colours varied."""
         zoom = rng.uniform(1, max(1, 900 / max(height, width)))
-        crop = np.nan_to_num(self.crop(rng, height, width, zoom), copy=False, nan=0.4)
+        crop = np.nan_to_num(self._crop(rng, height, width, zoom), copy=False, nan=0.4)
         mixing = np.eye(3)[rng.permutation(3)] if rng.random() < 0.3 else np.eye(3)
         gain = rng.uniform(0.75, 1.25) / max(float(crop.max()) / 1.2, 1)
         return np.asarray(cv2.transform(crop[:, :: rng.choice([-1, 1])], gain * mixing))
 
-    def crop(
-        self, rng: np.random.Generator, height: int, width: int, zoom: float = 1, tries: int = 2
-    ) -> Picture:
-        """The busiest of some random crops of `zoom` times this size, reduced to it."""
+    def _crop(self, rng: np.random.Generator, height: int, width: int, zoom: float) -> Picture:
+        """The busier of two random crops of `zoom` times this size, reduced to it."""
         tall, wide = round(height * zoom), round(width * zoom)
-        crop = max((self._cut(rng, tall, wide) for _ in range(tries)), key=_busyness)
+        crop = max((self._cut(rng, tall, wide) for _ in range(2)), key=_busyness)
         return np.asarray(cv2.resize(widened(crop), (width, height), interpolation=cv2.INTER_AREA))
 
     def _cut(self, rng: np.random.Generator, height: int, width: int) -> Half:

@@ -1,9 +1,11 @@
 """The training loop, the same for every model."""
 
+import itertools
 import math
 import time
 from collections.abc import Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 import torch
@@ -13,6 +15,7 @@ from cleanplate.api import CleanplateError
 from cleanplate.training import processes
 from cleanplate.training.course import Batch, Course, Stage
 from cleanplate.training.muon import Muon
+from cleanplate.training.workers import results
 
 WARM_UP = 0.01
 COOL_DOWN = 0.8
@@ -56,12 +59,15 @@ class Trainer:
     def _placed(self, examples: Batch) -> Batch:
         return {name: tensor.to(self.device) for name, tensor in examples.items()}
 
-    def run(self, budget: Budget) -> Iterator[tuple[Stage, float]]:
+    def run(self, budget: Budget, workers: int = 0) -> Iterator[tuple[Stage, float]]:
         """Trains until the budget is spent, and gives the stage and the loss after each step."""
+        examples = partial(_examples, self.course, self.seed, processes.rank())
+        workers = 0 if self.course.on_device else workers
+        batches = results(examples, itertools.count(self.tally.step), workers)
         while (spent := budget.spent(self.tally)) < 1:
             started, cpu_started = time.monotonic(), time.process_time()
             stage = self._stage_at(spent)
-            loss = self._step(stage, _rate_at(spent))
+            loss = self._step(self._placed(next(batches)), stage, _rate_at(spent))
             # Averaged, so that every process sees the same clock and stops on the same step.
             shared = torch.tensor([loss, time.monotonic() - started], device=self.device)
             loss, seconds = processes.averaged(shared).tolist()
@@ -80,12 +86,10 @@ class Trainer:
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.half)
 
-    def _step(self, stage: Stage, rate: float) -> float:
+    def _step(self, batch: Batch, stage: Stage, rate: float) -> float:
         network = self.course.network
         for name, parameter in network.named_parameters():
             parameter.requires_grad_(any(part in name for part in stage.trains))
-        rng = np.random.default_rng([self.seed, 1 + processes.rank(), self.tally.step])
-        batch = self._placed(self.course.batch(rng))
         with self._precision():
             loss = self.course.loss(batch, stage)
         loss.backward()  # type: ignore[no-untyped-call]
@@ -97,6 +101,10 @@ class Trainer:
                 optimiser.step()
             optimiser.zero_grad()
         return loss.item()
+
+
+def _examples(course: Course, seed: int, rank: int, step: int) -> Batch:
+    return course.batch(np.random.default_rng([seed, 1 + rank, step]))
 
 
 def _optimisers(course: Course, paper: bool) -> list[torch.optim.Optimizer]:

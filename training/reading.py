@@ -62,7 +62,7 @@ def read_shot(
     if masks:
         readers = [graph.add(f"mask{n}", "Reader", path=mask) for n, mask in enumerate(masks, 1)]
         graph.add("mask", "Matte", {"mattes": readers}, channel=mask_channel)
-    with graph.open() as session:
+    with graph.open(device="cpu") as session:
 
         def visible(frame: int | None) -> Picture:
             image = session.pull("plate", frame)
@@ -79,7 +79,7 @@ def read_shot(
 
 def _read_still(path: Path) -> Picture:
     graph = Graph()
-    image = graph.pull(graph.add("data", "Reader", path=path), threads=1)
+    image = graph.pull(graph.add("data", "Reader", path=path), threads=1, device="cpu")
     linear: Picture = image.linear(image.data_window)
     return linear
 

@@ -15,7 +15,7 @@ from cleanplate.training.footage.source import footage
 from cleanplate.training.library import Half, Library, narrowed
 
 SHAPE = 240, 432
-FRAMES = 20
+FRAMES = 24
 LEAST_PIXELS = 30
 
 Inputs = dict[str, str]
@@ -39,12 +39,12 @@ class Rehearsals:
         """(planes, height, width): what the network is given, and then four planes of truth."""
         for _ in range(20):
             number = shots[rng.integers(len(shots))]
-            if files := sorted(self._rehearsed(number).glob("*.npy")):
+            if files := sorted(self.rehearsed(number).glob("*.npy")):
                 lesson: Half = np.load(files[rng.integers(len(files))])
                 return lesson
         raise CleanplateError("too little of the footage is visible to learn from")
 
-    def _rehearsed(self, number: int) -> Path:
+    def rehearsed(self, number: int) -> Path:
         kept = self.folder / f"{number:05d}"
         if not (kept / "done").exists():
             with TemporaryDirectory(prefix="cleanplate-") as scratch:
@@ -81,7 +81,7 @@ class Rehearsals:
             "mask": graph.add("mask", "Reader", path=scratch / "mask.#.png"),
         }
         node = self.build(graph, inputs)
-        with graph.open(cache=scratch / "cache", threads=1) as session:
+        with graph.open(cache=scratch / "cache", threads=1, device="cpu") as session:
             for frame in range(number % 2, FRAMES, self.every):
                 lesson = session.pull(f"{node}.lesson", frame)
                 if lesson and lesson.truth[3].sum() >= LEAST_PIXELS:

@@ -1,6 +1,7 @@
 """What `cleanplate train` was asked for. Importing this loads no torch."""
 
 import math
+import sys
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -8,8 +9,8 @@ from pathlib import Path
 from cleanplate.api import GraphError
 from cleanplate.networks.catalogue import MODELS, PRESETS, shipped
 
-STEPS = {"upscale2": 2500, "upscale4": 24000, "inpaint": 2400, "mesh": 2500, "polish": 4000}
-"""As the shipped weights were trained."""
+STEPS = {"upscale2": 2500, "upscale4": 6000, "inpaint": 2400, "mesh": 2500, "polish": 4000}
+"""A few minutes' work for a CPU."""
 ADAPTING_MINUTES = 5
 
 
@@ -26,6 +27,9 @@ class Request:
     start: Path | None = None
     steps: int | None = None
     minutes: float | None = None
+    batch: int | None = None
+    rehearsals: int | None = None
+    workers: int = 0
     seed: int = 0
     device: str = "auto"
     threads: int | None = None
@@ -45,6 +49,9 @@ class Request:
             "--steps and --minutes must be above 0": any(
                 limit is not None and not 0 < limit < 1e9 for limit in (self.steps, self.minutes)
             ),
+            "--workers needs Linux": self.workers and sys.platform != "linux",
+            "--rehearsals is for inpaint and polish": self.rehearsals
+            and self.model not in ("inpaint", "polish"),
             f"{self.model} has no paper preset": self.preset == "paper"
             and self.model in ("mesh", "polish"),
             "no paper weights are shipped to adapt; give --from": self.preset == "paper"
@@ -64,8 +71,10 @@ class Request:
         return self.start or (shipped(self.model) if self.shot else None)
 
     @property
-    def rehearsals(self) -> int:
+    def shots(self) -> int:
         """How many shots a node is rehearsed on. A short run has no time to learn from many."""
+        if self.rehearsals:
+            return self.rehearsals
         if self.minutes or (self.shot and not self.steps):
             return math.ceil(12 * (self.minutes or ADAPTING_MINUTES))
         return math.ceil((self.steps or STEPS[self.model]) / 20)

@@ -54,11 +54,15 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
     course = course_for(request, network, library)
     if request.shot:
         course.rate /= 4
+    course.batch_size = request.batch or course.batch_size
     trainer = Trainer(course, preset, device, request.seed)
     saved = request.folder / "checkpoint.safetensors"
     if saved.exists():
         checkpoint.restore(trainer, identity, saved)
         log.info("resuming %s at step %d", saved, trainer.tally.step)
+    if request.workers:
+        for done in course.prepare(request.workers):
+            progress(done)
     with processes.joined(device):
         report = _Report(request, preset, trainer, lambda: checkpoint.dump(trainer, identity))
         _run(trainer, _budget(request), report, progress)
@@ -67,15 +71,16 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
 def _run(
     trainer: Trainer, budget: Budget, report: "_Report", progress: Callable[[Progress], None]
 ) -> None:
+    steps = trainer.run(budget, report.request.workers)
     if processes.rank():
-        for _ in trainer.run(budget):
+        for _ in steps:
             pass
         return
     report.validate("start", [])
     progress(Progress("training, %", 0, 100))
     losses: list[float] = []
     current, reported, percent = None, time.monotonic(), 0
-    for stage, loss in trainer.run(budget):
+    for stage, loss in steps:
         overdue = time.monotonic() - reported > SECONDS_BETWEEN_CHECKPOINTS
         if current and (overdue or stage != current):
             report.save(current.name, losses)
@@ -103,7 +108,12 @@ class _Report:
         step = self.trainer.tally.step
         score, picture = validate(self.trainer.course, self.batches)
         _write(self.request.folder / f"validation-{step:06d}.png", picture)
-        loss = f"loss {np.mean(losses):.5f}, " if losses else ""
+        part = len(losses) // 4 + 1
+        loss = (
+            f"loss {np.mean(losses[:part]):.4g} to {np.mean(losses[-part:]):.4g}, "
+            if losses
+            else ""
+        )
         log.info("step %d (%s): %svalidation %.2f dB", step, stage, loss, score)
 
     def save(self, stage: str, losses: list[float]) -> None:

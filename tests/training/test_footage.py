@@ -15,7 +15,7 @@ from support.learned import collage, panning_shot
 @pytest.mark.parametrize("seed", range(4))
 def test_a_scenes_motion_is_what_its_frames_show(seed):
     library = Library([[np.sqrt(collage(200, 200)).astype(np.float16)]])
-    scene = Scene(np.random.default_rng(seed), library, 96, 128)
+    scene = Scene(np.random.default_rng(seed), library, 96, 128, rigid=True)
     here, there = (cv2.blur(scene.render(time), (3, 3)) for time in (0, 1))
     landing = scene.motion(0, 1) + np.dstack(np.indices((96, 128), np.float32)[::-1])
     moved = cv2.remap(there, landing, None, cv2.INTER_LINEAR)
@@ -26,7 +26,7 @@ def test_a_scenes_motion_is_what_its_frames_show(seed):
 def test_holes_vary_in_size_and_some_move():
     holes = [Holes(np.random.default_rng(seed), 96, 128) for seed in range(30)]
     areas = [hole.at(0).mean() for hole in holes]
-    assert 0 < min(areas) < 0.03 and 0.12 < max(areas) < 0.5
+    assert 0 < min(areas) < 0.05 and 0.12 < max(areas) < 0.5
     assert 8 < sum((hole.at(0) != hole.at(5)).any() for hole in holes) < 26
 
 

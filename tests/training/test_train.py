@@ -6,14 +6,18 @@ import pytest
 import torch
 from safetensors.torch import load_file
 
+from cleanplate.api import CleanplateError
 from cleanplate.networks import catalogue, weights
 from cleanplate.training import checkpoint, rehearsal, run
 from cleanplate.training.courses import holes, upscale
 from cleanplate.training.courses.choice import course_for
+from cleanplate.training.crops import Crops
+from cleanplate.training.library import Library
 from cleanplate.training.loop import Budget, Trainer
 from cleanplate.training.muon import orthogonalised
 from cleanplate.training.reading import read_folder
 from cleanplate.training.request import Request
+from cleanplate.training.workers import results
 
 from support.files import pixels_of, save
 from support.learned import collage, panning_shot
@@ -22,7 +26,7 @@ from support.learned import collage, panning_shot
 @pytest.fixture(autouse=True)
 def small_examples(monkeypatch):
     monkeypatch.setattr(upscale, "SIDE", 8)
-    monkeypatch.setattr(upscale, "BATCH", 2)
+    monkeypatch.setattr(upscale.UpscaleCourse, "batch_size", 2)
     monkeypatch.setattr(rehearsal, "SHAPE", (64, 96))
     monkeypatch.setattr(rehearsal, "FRAMES", 4)
     monkeypatch.setattr(rehearsal, "LEAST_PIXELS", 1)
@@ -133,6 +137,38 @@ def test_adapting_starts_from_the_shipped_weights_and_never_sees_under_the_mask(
     assert 0 < max((results[0][name] - shipped[name]).abs().max() for name in shipped) < 0.01
 
 
+def test_workers_change_no_weight(photos, tmp_path, cleanplate):
+    trained = []
+    for workers in (0, 1):
+        output = tmp_path / f"{workers}.safetensors"
+        words = ["--steps", 2, "--batch", 2, "--rehearsals", 1, "--workers", workers]
+        assert cleanplate("train", "polish", "--data", photos, *words, "--output", output)[0] == 0
+        trained.append(load_file(output))
+    torch.testing.assert_close(*trained, atol=0, rtol=0)
+
+
+def test_a_workers_error_keeps_its_message():
+    with pytest.raises(CleanplateError, match=r"^no example 3$"):
+        next(results(refuse, [3], workers=1))
+
+
+def refuse(number):
+    raise CleanplateError(f"no example {number}")
+
+
+def test_crops_avoid_what_is_hidden_and_prefer_what_is_busy():
+    rng = np.random.default_rng(0)
+    plain, busy = np.zeros((2, 90, 120, 3), np.float16)
+    busy[:] = rng.random(busy.shape)
+    busy[40, 61] = np.nan
+    crops = Crops(Library([[plain], [busy]]), 16, (1, 1.5))
+    cut = torch.cat([crops.batch(rng, 50, torch.device("cpu")) for _ in range(8)])
+    assert cut.shape == (400, 3, 16, 16) and cut.isfinite().all()
+    assert 0.7 < cut.flatten(1).any(1).float().mean() < 1
+    with pytest.raises(CleanplateError, match="free of masks"):
+        Crops(Library([[busy]]), 64, (1,))
+
+
 def test_two_processes_share_their_gradients(tmp_path):
     script = tmp_path / "pair.py"
     script.write_text(
@@ -162,7 +198,7 @@ def test_muon_evens_out_the_singular_values():
     matrix = torch.randn(20, 6, generator=torch.Generator().manual_seed(0)) * torch.logspace(
         0, 1.5, 6
     )
-    values = torch.linalg.svdvals(orthogonalised(matrix))
+    values = torch.linalg.svdvals(orthogonalised(matrix[None]))
     assert 0.6 < values.min() < values.max() < 1.25
 
 
@@ -178,6 +214,7 @@ def test_muon_evens_out_the_singular_values():
         ("mesh --data photos --from photos/0.png", 1, "cannot be read as weights"),
         ("mesh --data photos --mask-channel A", 2, "goes with --mask"),
         ("mesh --shot photos/0.png --mask photos/1.png --mask-channel hat", 1, "hat"),
+        ("mesh --data photos --rehearsals 5", 2, "is for inpaint and polish"),
         ("mesh --data nowhere", 1, "nowhere is not a folder"),
         ("mesh --data empty", 1, "empty holds no .exr"),
     ],

@@ -1,14 +1,17 @@
 """What the courses that learn from rehearsals share."""
 
 from abc import abstractmethod
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cleanplate.api import Progress
 from cleanplate.training.course import Batch, Course
 from cleanplate.training.rehearsal import Rehearsals
+from cleanplate.training.workers import results
 
 HELD_OUT = 12
 """Rehearsals that only validation sees."""
@@ -17,8 +20,7 @@ HELD_OUT = 12
 class HoleCourse(Course):
     """A batch holds `given`, `truth`, and `hole`, which is how much each pixel counts."""
 
-    crop: tuple[int, int] = 80, 80
-    batch_size: int
+    crop: tuple[int, int] = 96, 96
 
     def __init__(self, rehearsals: Rehearsals, shots: int, as_it_is: bool) -> None:
         self.rehearsals, self.shots, self.as_it_is = rehearsals, shots, as_it_is
@@ -28,6 +30,13 @@ class HoleCourse(Course):
         self, rng: np.random.Generator, given: Tensor, order: list[int], gain: float
     ) -> Tensor:
         """One example's input, with its colours in this order and at this gain, in either time."""
+
+    def prepare(self, workers: int) -> Iterator[Progress]:
+        numbers = range(HELD_OUT + self.shots)
+        yield Progress("rehearsing", 0, len(numbers))
+        self.rehearsals.rehearsed(0)  # Compiles the kernels, which each worker would otherwise do.
+        for done, _ in enumerate(results(self.rehearsals.rehearsed, numbers, workers), 1):
+            yield Progress("rehearsing", done, len(numbers))
 
     def batch(self, rng: np.random.Generator) -> Batch:
         return self._batch(rng, range(HELD_OUT, HELD_OUT + self.shots), not self.as_it_is)
@@ -39,7 +48,7 @@ class HoleCourse(Course):
         """A shot is learnt as it is. Generated footage is varied, or it is learnt by heart."""
         examples = []
         for _ in range(self.batch_size):
-            planes = torch.from_numpy(self.rehearsals.lesson(rng, shots)).float()
+            planes = torch.from_numpy(self.rehearsals.lesson(rng, shots))
             order, gain = [0, 1, 2], 1.0
             if vary:
                 planes = _reshaped(rng, planes)
@@ -47,7 +56,7 @@ class HoleCourse(Course):
                     rng.permutation(3).tolist(),
                     rng.choice([-1, 1]) * rng.uniform(0.6, 1.3),
                 )
-            planes = self._cropped(rng, planes)
+            planes = self._cropped(rng, planes).float()
             given = self.varied(rng, planes[:-4], order, gain)
             examples.append((given, gain * planes[-4:-1][order], planes[-1:]))
         given, truth, hole = (torch.stack(part) for part in zip(*examples, strict=True))

@@ -1,12 +1,13 @@
 """Teaches the two mesh modules by MOVIE's hybrid loss. They never see a true motion."""
 
-from functools import cache
+from collections.abc import Iterator
 
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
+from cleanplate.api import Progress
 from cleanplate.networks.movie.completer import REFERENCES, MeshNetworks
 from cleanplate.networks.movie.estimator import CELL, pyramid, trust
 from cleanplate.networks.movie.warping import warp
@@ -14,22 +15,34 @@ from cleanplate.training.course import Answer, Batch, Course, Stage
 from cleanplate.training.footage.holes import Holes
 from cleanplate.training.footage.source import footage
 from cleanplate.training.library import Half, Library, narrowed, widened
+from cleanplate.training.workers import results
 
 SHAPE = 192, 256
 FRAMES = 2 * REFERENCES + 2
 CLIPS = 1200
-BATCH = 2
 SMOOTHNESS = 0.02
 
 
 class MeshCourse(Course):
     network: MeshNetworks
+    batch_size = 2
 
     def __init__(self, network: MeshNetworks, library: Library, seed: int) -> None:
         self.network, self.library, self.seed = network, library, seed
         self.stages = [Stage("hybrid loss", 1)]
         self.rate = 3e-3
-        self._clip = cache(self._generate)
+        self.clips: dict[int, Half] = {}
+
+    def prepare(self, workers: int) -> Iterator[Progress]:
+        yield Progress("generating clips", 0, CLIPS)
+        for number, clip in enumerate(results(self._generate, range(CLIPS), workers)):
+            self.clips[number] = np.array(clip)
+            yield Progress("generating clips", number + 1, CLIPS)
+
+    def _clip(self, number: int) -> Half:
+        if number not in self.clips:
+            self.clips[number] = self._generate(number)
+        return self.clips[number]
 
     def _generate(self, number: int) -> Half:
         rng = np.random.default_rng([self.seed, number])
@@ -45,9 +58,9 @@ class MeshCourse(Course):
 
     def batch(self, rng: np.random.Generator) -> Batch:
         clips, holes, used = [], [], []
-        for _ in range(BATCH):
+        for _ in range(self.batch_size):
             time, down, across = rng.choice([-1, 1], 3)
-            clips.append(widened(self._clip(rng.integers(CLIPS)))[::time, ::down, ::across])
+            clips.append(widened(self._clip(int(rng.integers(CLIPS))))[::time, ::down, ::across])
             hole = Holes(rng, *SHAPE)
             holes.append([hole.at(index) for index in range(FRAMES)])
             # Near a cut, or by the user's choice, a window has fewer meshes.

@@ -67,7 +67,7 @@ def _detail_lost(before: Tensor, after: Tensor, hole: Tensor) -> Tensor:
     inner = hole[..., 1:, 1:]
     return (
         ((removed * inner).sum((1, 2, 3)) / ((strength * inner).sum((1, 2, 3)) + 1e-3))
-        .relu()
+        .clamp(min=-0.1)
         .mean()
     )
 

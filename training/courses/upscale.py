@@ -1,25 +1,24 @@
 """Teaches the upscaler to undo a reduction."""
 
-import math
-
 import numpy as np
 import torch
 from torch import Tensor
 from torch.nn import functional
 
-from cleanplate.api import CleanplateError
 from cleanplate.kernels.curve import TOE
 from cleanplate.networks.vrn.generator import Depth
 from cleanplate.networks.vrn.upscaler import Upscaler
 from cleanplate.training.adversary import Adversary
 from cleanplate.training.course import Answer, Batch, Course, Stage
 from cleanplate.training.courses.vrn_stages import DEPTHS, vrn_stages
-from cleanplate.training.library import Library, Picture, grain
+from cleanplate.training.crops import Crops
+from cleanplate.training.library import Library, grain
 
-SIDE = 32
-BATCH = 8
+SIDE = 48
 LUMA = 0.3, 0.59, 0.11
-ATTEMPTS = 200
+ZOOMS = 1, 1.15, 1.4, 1.8
+"""Photographs are reduced, to pack their detail."""
+GRAINS = 32
 RIM = 2
 """Small pixels cut from each side of an example, where the reduction saw the crop's edge."""
 FILM_SHARE = {2: 0.5, 4: 0.1}
@@ -30,19 +29,25 @@ LINEAR, DISPLAY = 2.0, 0.85
 
 class UpscaleCourse(Course):
     network: Upscaler
+    batch_size = 4
+    on_device = True
 
     def __init__(self, network: Upscaler, library: Library, adapting: bool, trained: bool) -> None:
         preset = "compact" if network.compact else "paper"
-        self.network, self.library, self.adapting = network, library, adapting
+        self.network, self.adapting = network, adapting
+        side, rng = (SIDE + 2 * RIM) * network.scale, np.random.default_rng(0)
+        self.crops = Crops(library, side, (1,) if adapting else ZOOMS)
+        grains = np.stack([grain(rng, side, side, 1) for _ in range(GRAINS)])
+        self.grains = torch.from_numpy(grains).permute(0, 3, 1, 2)
         self.stages = vrn_stages(preset, trained)
         self.adversaries = [Adversary(preset)]
         self.rate = 1e-4 if preset == "paper" else 2.5e-3
 
     def batch(self, rng: np.random.Generator) -> Batch:
         scale = self.network.scale
-        side = (SIDE + 2 * RIM) * scale
-        crops = np.stack([self._crop(rng, side) for _ in range(BATCH)])
-        large = torch.from_numpy(crops).permute(0, 3, 1, 2)
+        large = self.crops.batch(rng, self.batch_size, self.network.bicubic.device)
+        if not self.adapting:  # A shot is learnt as it is.
+            large = self._varied(rng, large)
         # Cameras average light over a pixel, and most software filters display values.
         if rng.random() < FILM_SHARE[scale]:
             power, small = LINEAR, functional.avg_pool2d(_raised(large, TOE, LINEAR), scale)
@@ -55,21 +60,13 @@ class UpscaleCourse(Course):
         inner = slice(RIM * scale, -RIM * scale)
         return {"small": small[..., RIM:-RIM, RIM:-RIM], "large": large[..., inner, inner]}
 
-    def _crop(self, rng: np.random.Generator, side: int) -> Picture:
-        """A shot is learnt as it is. Photographs are varied, and reduced to pack their detail."""
-        if self.adapting:
-            return self._visible_crop(rng, side, 1)
-        crop = self._visible_crop(rng, side, max(rng.uniform(0.7, 2.2), 1))
+    def _varied(self, rng: np.random.Generator, large: Tensor) -> Tensor:
         if rng.random() < FILM_SHARE[self.network.scale]:
-            crop += grain(rng, side, side, rng.uniform(0, 0.025))
-        return np.rot90(crop, int(rng.integers(4)))[:, :: rng.choice([-1, 1])]
-
-    def _visible_crop(self, rng: np.random.Generator, side: int, zoom: float) -> Picture:
-        for _ in range(ATTEMPTS):
-            crop = self.library.crop(rng, side, side, zoom, tries=3)
-            if math.isfinite(crop.sum()):
-                return crop
-        raise CleanplateError(f"found no square of {side} pixels that is free of masks and NaN")
+            self.grains = self.grains.to(large.device)
+            strengths = large.new_tensor(rng.uniform(0, 0.025, (len(large), 1, 1, 1)))
+            large = large + strengths * self.grains[rng.integers(GRAINS, size=len(large))]
+        large = large.flip([axis for axis in (2, 3) if rng.random() < 0.5])
+        return large.mT if rng.random() < 0.5 else large
 
     def loss(self, batch: Batch, stage: Stage) -> Tensor:
         depth = DEPTHS[stage.name]

@@ -16,12 +16,12 @@ class Holes:
 
     def _hole(self, rng: np.random.Generator) -> list[Piece]:
         height, width = self.shape
-        radius = np.sqrt(height * width) * rng.uniform(0.05, 0.21)
+        radius = np.sqrt(height * width) * rng.triangular(0.02, 0.18, 0.23)
         path, kind = roaming(rng, height, width, log_uniform(rng, 0.5, 4)), rng.random()
         if kind < 0.55:
             return figure(rng, radius, path)
         if kind < 0.95:
-            place = similarity(*rng.uniform(-0.3, 0.3, 2) * (width, height))
+            place = similarity(*rng.uniform(-0.25, 0.25, 2) * (width, height))
             return [Piece(blob(rng, radius, radius), lambda _: place)]
         tilt = similarity(angle=rng.uniform(0, np.pi))
         return [Piece(blob(rng, width, rng.uniform(2, 6)), lambda time: path(time) @ tilt)]

@@ -33,10 +33,10 @@ class Wander:
 
 
 class Camera:
-    """Pans, rolls, zooms and tracks. One camera in eight is locked off."""
+    """Pans, rolls, zooms and tracks. One camera in ten is locked off."""
 
     def __init__(self, rng: np.random.Generator, height: int) -> None:
-        speed = 0.0 if rng.random() < 0.125 else log_uniform(rng, 0.7, 16)
+        speed = 0.0 if rng.random() < 0.1 else log_uniform(rng, 1.2, 16)
         heading = rng.normal(0, 0.35) + np.pi * rng.integers(2)
         self.x = Wander(rng, 0.25 * speed, speed * np.cos(heading))
         self.y = Wander(rng, 0.15 * speed, speed * np.sin(heading))

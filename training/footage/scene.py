@@ -1,12 +1,13 @@
 """A shot made of photographs: a backdrop, nearer layers and moving cut-outs, lit and filmed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import cv2
 import numpy as np
 from numpy.typing import NDArray
 
+from cleanplate.training.footage.bending import Bend, depth, ripple
 from cleanplate.training.footage.paths import Camera, Matrix, Path, Wander, log_uniform, similarity
 from cleanplate.training.footage.shapes import Piece, blob, centred, figure, roaming
 from cleanplate.training.library import Library, Picture, grain
@@ -20,12 +21,20 @@ class Layer:
     path: Path
     piece: Piece | None = None
     opacity: float = 1
+    bend: Bend | None = None
 
 
 class Scene:
     """Any moment can be rendered, and time 0 is the middle of the action."""
 
-    def __init__(self, rng: np.random.Generator, library: Library, height: int, width: int) -> None:
+    def __init__(
+        self,
+        rng: np.random.Generator,
+        library: Library,
+        height: int,
+        width: int,
+        rigid: bool = False,
+    ) -> None:
         self.shape = height, width
         self.rng, self.library = rng, library
         camera = Camera(rng, height)
@@ -36,8 +45,10 @@ class Scene:
             self.layers.append(Layer(texture, lambda time: camera(time) @ drift(time), None, 0.3))
         for _ in range(rng.choice([0, 0, 1, 2, 3])):
             self._add_near_layer(camera)
-        for _ in range(rng.choice([0, 1, 1, 1, 1, 2])):
+        for _ in range(rng.choice([0, 1, 1, 1, 1, 1, 1, 2])):
             self._add_subject(camera)
+        if not rigid:
+            self._bend(camera)
         self.shutter = rng.choice([0, rng.uniform(0.1, 0.6)])
         self.gains = [Wander(rng, speed) for speed in (log_uniform(rng, 3e-4, 6e-3), 5e-4, 5e-4)]
         self.defocus = rng.choice([0, 0, rng.uniform(0.4, 1.2)])
@@ -45,6 +56,19 @@ class Scene:
 
     def _texture(self, height: int, width: int) -> Picture:
         return self.library.texture(self.rng, height, width)
+
+    def _bend(self, camera: Camera) -> None:
+        """No real backdrop is flat, water and leaves never rest, and subjects turn."""
+        rng, backdrop = self.rng, self.layers[0]
+        if rng.random() < 0.25:
+            bend = ripple(rng, backdrop.texture, log_uniform(rng, 0.2, 1.2))
+        else:
+            bend = depth(rng, backdrop.texture, camera)
+        self.layers[0] = replace(backdrop, bend=bend)
+        for index, layer in enumerate(self.layers):
+            if layer.piece and layer.texture.shape[0] < self.shape[0]:
+                bend = ripple(rng, layer.texture, log_uniform(rng, 0.1, 1))
+                self.layers[index] = replace(layer, bend=bend)
 
     def _add_near_layer(self, camera: Camera) -> None:
         """A pole, a rail or a bush."""
@@ -60,13 +84,20 @@ class Scene:
         rng, (height, width) = self.rng, self.shape
         own = roaming(rng, height, width, log_uniform(rng, 0.5, 4))
         path: Path = own if rng.random() < 0.75 else lambda time: camera(time) @ own(time)
-        radius = np.sqrt(height * width) * rng.uniform(0.05, 0.19)
+        radius = np.sqrt(height * width) * rng.uniform(0.07, 0.22)
         texture = self._texture(height // 2, height // 2) * rng.uniform(0.4, 1.3)
         if rng.random() < 0.7:  # Coats and cars are mostly of one colour, unlike a photograph.
             own_colour = rng.uniform(0.05, 0.9) * np.exp(rng.normal(0, 0.2 * rng.random(), 3))
             pattern = (texture - texture.mean((0, 1))) * rng.uniform(0.3, 1)
             texture = np.abs(pattern + own_colour).astype(np.float32)
-        for piece in figure(rng, radius, path):
+        pieces = figure(rng, radius, path)
+        if rng.random() < 0.35:
+            shade = blob(rng, 1.4 * radius, 0.3 * radius) + radius * np.array(
+                [rng.normal(0, 0.6), 1]
+            )
+            black = np.zeros((2, 2, 3), np.float32)
+            self.layers.append(Layer(black, path, Piece(shade, path), rng.uniform(0.2, 0.7)))
+        for piece in pieces:
             shifted = np.roll(texture, rng.integers(height), axis=0)
             self.layers.append(Layer(shifted, piece.path, piece))
 
@@ -83,7 +114,7 @@ class Scene:
         return picture
 
     def motion(self, start: float, end: float) -> Picture:
-        """The true (x, y) displacement of every pixel from one moment to another."""
+        """The true (x, y) displacement of every pixel from one moment to another, if rigid."""
         pixels = np.indices(self.shape, np.float32)[::-1].transpose(1, 2, 0).copy()
         motion = np.zeros_like(pixels)
         for layer in self.layers:
@@ -115,8 +146,7 @@ class Scene:
         to_box = (
             similarity(-left, -top) @ placement @ np.linalg.inv(centred(*layer.texture.shape[:2]))
         )
-        colour = cv2.warpAffine(
-            layer.texture, to_box[:2], (width, height), borderMode=cv2.BORDER_REFLECT
-        )
+        texture = layer.bend(time) if layer.bend else layer.texture
+        colour = cv2.warpAffine(texture, to_box[:2], (width, height), borderMode=cv2.BORDER_REFLECT)
         alpha = coverage[box].astype(np.float32) * (layer.opacity / 255)
         picture[box] = cv2.blendLinear(cv2.blur(colour, streak), picture[box], alpha, 1 - alpha)

@@ -52,7 +52,7 @@ def _limb(rng: np.random.Generator, radius: float, body: NDArray[np.float64], pa
 
 def roaming(rng: np.random.Generator, height: int, width: int, speed: float) -> Path:
     """Starts towards the middle of the frame, and turns and grows a little as it goes."""
-    left, top = rng.normal(0, 0.14, 2) * (width, height)
+    left, top = rng.normal(0, 0.11, 2) * (width, height)
     x, y = Wander(rng, speed, rng.normal(0, 0.6 * speed)), Wander(rng, 0.5 * speed)
     turn, growth = Wander(rng, 0.004), Wander(rng, 0.005)
     return lambda time: similarity(left + x(time), top + y(time), turn(time), np.exp(growth(time)))

@@ -1,0 +1,38 @@
+"""Makes examples in other processes, ahead of their use."""
+
+from collections.abc import Callable, Iterable, Iterator
+from typing import Generic, TypeVar
+
+import cv2
+import OpenImageIO as oiio
+from torch.utils.data import DataLoader, Dataset
+
+from cleanplate.api import CleanplateError
+
+Result = TypeVar("Result")
+
+
+class _Jobs(Dataset[Result | CleanplateError], Generic[Result]):
+    def __init__(self, job: Callable[[int], Result]) -> None:
+        self.job = job
+
+    def __getitem__(self, number: int) -> Result | CleanplateError:
+        try:
+            return self.job(number)
+        except CleanplateError as error:  # The loader would bury its message in a traceback.
+            return error
+
+
+def results(job: Callable[[int], Result], numbers: Iterable[int], workers: int) -> Iterator[Result]:
+    """In order. With no workers, each is made when it is asked for."""
+    if not workers:
+        yield from map(job, numbers)
+        return
+    # Workers are forked, to share the pictures. They would wait for ever on these thread pools.
+    cv2.setNumThreads(0)
+    oiio.attribute("threads", 1)
+    oiio.attribute("exr_threads", -1)
+    for result in DataLoader(_Jobs(job), None, sampler=numbers, num_workers=workers):
+        if isinstance(result, CleanplateError):
+            raise result
+        yield result
