@@ -13,6 +13,7 @@ from cleanplate.engine.contract.passes import Pass, PerFrame
 from cleanplate.engine.contract.serialiser import record_serialiser
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, SUBJECT, MeshFlow
 from cleanplate.engine.values.types import MESH_FLOW
+from cleanplate.kernels.arrays import download, resident, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import chain, invert, mesh_shape
 from cleanplate.kernels.solver.complete import without_strays
@@ -23,6 +24,7 @@ from cleanplate.kernels.solver.subject import clear_of_subject, find_subject
 from cleanplate.kernels.solver.unlikeness import unlikeness
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality, require_in_shot
 from cleanplate.nodes.learned_mesh import LearnedMesh, Method
+from cleanplate.nodes.shipped_models import ESTIMATOR
 
 _STEPS = {"draft": (1, 2, 3, 3, 3), "normal": (2, 3, 3, 3, 3), "best": (4, 5, 5, 5, 5)}
 _ALIKE = 0.3
@@ -73,7 +75,7 @@ def solve_pair(
         )
     ]
     meshes = np.stack([backward, forward])
-    return Pair(meshes, np.stack(confidence), unlike)
+    return Pair(download(meshes), download(np.stack(confidence)), unlike)
 
 
 class SolvePair(PerFrame[Pair | None]):
@@ -145,17 +147,20 @@ class SolveLayers(PerFrame[Visible]):
                 confidence[side, BACKGROUND] = bridge.confidence[side]
             elif other in ctx.shot and not self._is_cut(ctx, earlier):
                 pair: Pair = ctx.fetch("pair", earlier)
-                found = without_strays(pair.meshes[side], pair.confidence[side])
-                (meshes[side], confidence[side, BACKGROUND]), linked[side] = found, True
+                found = without_strays(resident(pair.meshes)[side], resident(pair.confidence)[side])
+                meshes[side], confidence[side, BACKGROUND] = map(download, found)
+                linked[side] = True
                 sources[side] = ctx.fetch("pyramid", other)
         subject = np.zeros((height // 2, width // 2), np.float32)
         if sources and self.quality != "draft":
-            background = {side: meshes[side, BACKGROUND] for side in sources}
+            background = {side: upload(meshes[side, BACKGROUND]) for side in sources}
             if rest := find_subject(target, sources, background):
-                subject, motions = rest
-                confidence[:, BACKGROUND] *= clear_of_subject(subject, confidence.shape)
+                likelihood, motions = rest
+                subject = download(likelihood)
+                clear = clear_of_subject(likelihood, confidence.shape)
+                confidence[:, BACKGROUND] *= download(clear)
                 for side, motion in motions.items():
-                    meshes[side, SUBJECT], confidence[side, SUBJECT] = motion
+                    meshes[side, SUBJECT], confidence[side, SUBJECT] = map(download, motion)
         return Visible(meshes, confidence, subject, linked, damaged)
 
     def _is_cut(self, ctx: Context, earlier: int) -> bool:
@@ -182,6 +187,7 @@ class MeshFlowEstimate(PlateNode):
 
     inputs = PLATE_INPUTS
     outputs = {"flow": MESH_FLOW}
+    models = ESTIMATOR
 
     quality: Quality = "normal"
     """How long the solver works. `draft` solves the background alone."""
