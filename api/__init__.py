@@ -3,10 +3,12 @@
 from cleanplate.api.arrays import remove_arrays, track_arrays, upscale_arrays
 from cleanplate.api.cache import cache_folder
 from cleanplate.api.demo import run_demo
+from cleanplate.api.doctor import diagnose
 from cleanplate.api.farm import run_task, write_job
 from cleanplate.api.graph import Graph, Options
 from cleanplate.api.marks import TrackKey
 from cleanplate.api.models import declared_models
+from cleanplate.api.movies import set_movie_options
 from cleanplate.api.reference import describe_node, reference_page
 from cleanplate.api.remove import remove_graph
 from cleanplate.api.schema import graph_schema
@@ -50,6 +52,7 @@ __all__ = [
     "declared_models",
     "describe_frames",
     "describe_node",
+    "diagnose",
     "graph_schema",
     "node_types",
     "parse_frames",
@@ -58,6 +61,7 @@ __all__ = [
     "remove_graph",
     "run_demo",
     "run_task",
+    "set_movie_options",
     "track_arrays",
     "track_graph",
     "upscale_arrays",

@@ -37,10 +37,9 @@ def check_node(node: Node, inputs: Mapping[str, Node] = {}) -> None:
     `inputs` gives the nodes to connect in place of the defaults. Raises `AssertionError`.
     """
     check_declarations(type(node))
-    graph = bench_graph(node, inputs)
     try:
         with TemporaryDirectory() as folder:
-            _check_renders(graph, node, Path(folder))
+            _check_renders(bench_graph(node, inputs), node, Path(folder))
     except CleanplateError as error:
         raise AssertionError(f"{type(node).__name__} does not render: {error}") from error
 

@@ -35,6 +35,7 @@ class Session:
     def __init__(self, graph: GraphDeclaration, settings: Settings) -> None:
         self._graph = graph
         self._workspace = Workspace(settings)
+        self.device = self._workspace.device
         self.sites: dict[str, Site] = {}
         self._outputs: dict[Port, Output] = {}
         self._converted: dict[tuple[Port, str], Converted] = {}

@@ -12,6 +12,7 @@ from cleanplate.engine.cache.disk import DiskCache, KeptInMemory
 from cleanplate.engine.cache.memory import MemoryCache
 from cleanplate.engine.contract.serialiser import Arrays
 from cleanplate.engine.devices.choice import choose
+from cleanplate.engine.devices.device import current
 from cleanplate.engine.errors import (
     Cancelled,
     CleanplateError,
@@ -30,12 +31,13 @@ log.addHandler(logging.NullHandler())
 class Workspace:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
-        self.memory = MemoryCache(settings.memory)
+        self.device, self.device_choice = choose(settings)
+        # On a GPU, cached analysis keeps its copy in video memory alive.
+        self.memory = MemoryCache(min(settings.memory, self.device.video_memory // 4 or 1 << 60))
         self.disk = KeptInMemory() if settings.cache is False else DiskCache(settings.cache_folder)
         self.stopping = Event()
         self._noted: set[str] = set()
         self._lock = Lock()
-        self.device, self.device_choice = choose(settings)
 
     @cached_property
     def key(self) -> str:
@@ -89,5 +91,7 @@ def blame(
         raise NodeRefusal(node, frame, str(error)) from error
     except (CleanplateError, OSError) as error:
         raise NodeError(node, frame, str(error)) from error
+    except MemoryError as error:
+        raise NodeError(node, frame, current().explain(error)) from error
     except Exception as error:
         raise NodeError(node, frame, f"{type(error).__name__}: {error}") from error

@@ -10,10 +10,12 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import convert
+from cleanplate.engine.media.movie.reading import as_grabbed_from
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy
@@ -40,7 +42,7 @@ class PreparePaint(PerFrame[Paint]):
     def compute(self, ctx: Context) -> Paint:
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
-        painted: Image = ctx.fetch("clean_plates", index=self.index)
+        painted = as_grabbed_from(plate, ctx.fetch("clean_plates", index=self.index))
         if painted.display_window != plate.display_window:
             sizes = [
                 f"{i.display_window.width}x{i.display_window.height}" for i in (painted, plate)
@@ -94,7 +96,7 @@ def paint_over(
         source = replace(source, donor=donor, weight=np.ones_like(source.weight))
         lit = sum_sources([source], target, region)
         lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)
-        lit = soften(lit, wanted, blurs, target.layout.factor)
+        lit = download(soften(lit, wanted, blurs, target.layout.factor))
         # Each plate rules near its own frame, and hands over smoothly to the next.
         share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -2)
         colour += share * lit[..., :3]
