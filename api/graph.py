@@ -1,6 +1,7 @@
 """Building, saving, loading and rendering graphs."""
 
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from threading import Event
 from typing import Any, Literal, Self, TypedDict, Unpack
@@ -151,7 +152,8 @@ class Graph:
             output = ".".join(next(iter(wiring(graph)[output].values()))[0])
         node, port = find_port(graph, output)
         as_type = None if graph.nodes[node].type.outputs[port].name == "matte" else IMAGE
-        with self.open(**options) as session:
+        unwritten = {name: one for name, one in graph.nodes.items() if one.type.outputs}
+        with Session(replace(graph, nodes=unwritten), Settings(**options)) as session:
             wanted = parse_frames((session.frames(node) or 1) if frames is None else frames)
             stack = np.empty(0)
             for index, value in enumerate(session.pulls(output, wanted, as_type)):

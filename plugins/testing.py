@@ -90,11 +90,9 @@ def _check_renders(graph: GraphDeclaration, node: Node, folder: Path) -> None:
         require(isinstance(declared, Pass), f"pass '{name}' is not a Pass")
     with opened("first") as session:
         frames = list(session.frames(SUBJECT) or [1])[:_MOST_FRAMES]
-        feeds = [feed for name in graph.nodes if name != SUBJECT for feed in _ports(graph, name)]
-        before = [_fingerprint(session.pull(feed, f)) for feed in feeds for f in frames]
+        before = _inputs(session, graph, frames)
         expected = _results(session, node, frames)
-        after = [_fingerprint(session.pull(feed, f)) for feed in feeds for f in frames]
-        require(before == after, "it changes a value that it fetched")
+        require(_inputs(session, graph, frames) == before, "it changes a value that it fetched")
         for name, port in node.outputs.items():
             value = session.pull(f"{SUBJECT}.{name}", frames[0])
             wanted = _VALUE_TYPES.get(port.name, object)
@@ -119,8 +117,13 @@ def _check_renders(graph: GraphDeclaration, node: Node, folder: Path) -> None:
         _results(session, node, frames[:1])
 
 
-def _ports(graph: GraphDeclaration, name: str) -> list[str]:
-    return [f"{name}.{output}" for output in graph.nodes[name].type.outputs]
+def _inputs(session: Session, graph: GraphDeclaration, frames: Sequence[int]) -> list[str]:
+    subject = graph.nodes[SUBJECT]
+    return [
+        _fingerprint(value)
+        for port, feed in subject.inputs.items()
+        for value in session.pulls(str(feed), frames, subject.type.inputs[port].type)
+    ]
 
 
 def _results(session: Session, node: Node, frames: Sequence[int]) -> Results:
