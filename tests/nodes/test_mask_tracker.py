@@ -211,6 +211,7 @@ def test_sam2_from_a_folder_is_silent_and_leaves_the_process_alone(short, tmp_pa
 
     for name in checkpoint.FILES:
         (tmp_path / name).symlink_to(hf_hub_download(checkpoint.DEFAULT_MODEL, name))
+    (tmp_path / "kernels.py").touch()  # As in a clone, this hides one of transformers' packages.
     script = """
 import os, sys, cv2, torch  # Importing OpenCV changes LD_LIBRARY_PATH.
 from cleanplate.api import track_graph

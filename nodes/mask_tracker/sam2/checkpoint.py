@@ -2,8 +2,11 @@
 
 import json
 import os
+import sys
 from functools import partial
-from importlib.util import find_spec
+from importlib.machinery import PathFinder
+from importlib.metadata import distributions
+from importlib.util import find_spec, module_from_spec
 from pathlib import Path
 from typing import Any
 
@@ -50,11 +53,20 @@ def load(model: str | Path) -> Any:
 
 def _classes() -> tuple[Any, Any]:
     was_set = _SET_ON_IMPORT in os.environ
+    _import_installed("kernels")
     from transformers import Sam2VideoConfig, Sam2VideoModel
 
     if not was_set:
         os.environ.pop(_SET_ON_IMPORT, None)
     return Sam2VideoConfig, Sam2VideoModel
+
+
+def _import_installed(name: str) -> None:
+    """transformers imports a package `kernels`, which ours hides from a Python run in a clone."""
+    folders = [str(found.locate_file("")) for found in distributions(name=name)]
+    if name not in sys.modules and (spec := PathFinder.find_spec(name, folders)) and spec.loader:
+        sys.modules[name] = module_from_spec(spec)
+        spec.loader.exec_module(sys.modules[name])
 
 
 def _download(model: str, name: str) -> Path:
