@@ -7,11 +7,8 @@ from pathlib import Path
 import numpy as np
 from pydantic import Field
 
-from cleanplate.api import IMAGE, Graph
-from cleanplate.engine.contract.node import Node
-from cleanplate.engine.contract.passes import PerFrame
-from cleanplate.engine.contract.ports import Input
-from cleanplate.engine.contract.serialiser import record_serialiser
+from cleanplate.api import Graph
+from cleanplate.plugins.kit import IMAGE, Input, Node, PerFrame, record_serialiser
 
 
 @dataclass(frozen=True)

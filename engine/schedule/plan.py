@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from graphlib import CycleError, TopologicalSorter
 
@@ -37,6 +38,17 @@ def prepare(targets: Targets, workers: Workers, run: Callable[[Stage], None]) ->
         run(stage)
     for source, frames in found.items():
         source.prepared |= frames
+
+
+def check_needs(targets: Targets) -> None:
+    """Lets the nodes refuse now what they would refuse in a render. It runs no analysis."""
+
+    def declared(source: Source, frames: list[int]) -> Iterable[Needed]:
+        for frame in frames:
+            with suppress(NotPrepared):
+                yield source.needs(frame, planning=True)
+
+    stages(*trace(targets, declared))
 
 
 def trace(

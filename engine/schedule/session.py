@@ -15,7 +15,7 @@ from cleanplate.engine.schedule.frames import FrameRequest, describe_frames, par
 from cleanplate.engine.schedule.ledger import Ledger
 from cleanplate.engine.schedule.outputs import Converted, Output
 from cleanplate.engine.schedule.overwrites import refuse_overwrites
-from cleanplate.engine.schedule.plan import Stage, prepare
+from cleanplate.engine.schedule.plan import Stage, check_needs, prepare
 from cleanplate.engine.schedule.settings import Settings
 from cleanplate.engine.schedule.site import STILL_FRAME, Site
 from cleanplate.engine.schedule.source import Connection, Source
@@ -104,6 +104,7 @@ class Session:
         """The frames that `render` would give each writer. Refuses what `render` would refuse."""
         writes = self._share_out(frames)
         self._refuse_overwrites(writes)
+        check_needs(dict(self.sinks(writes).items()))
         return writes
 
     def render(self, frames: FrameRequest | None = None, resume: bool = False) -> None:

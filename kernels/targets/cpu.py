@@ -2,6 +2,7 @@
 
 import hashlib
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
 from pathlib import Path
 from types import FunctionType
@@ -73,4 +74,7 @@ def launcher(function: Callable[..., None], dimensions: int) -> Callable[..., No
     loop = _over_rows if dimensions == 2 else _over_layers
     bound = FunctionType(loop.__code__, {**globals(), "body": _inlined(function)})
     bound.__qualname__ = f"{function.__name__}_{_source_digest()}"
-    return numba.njit(bound, nogil=True, cache=True, **OPTIONS)  # type: ignore[no-any-return]
+    compiled = numba.njit(bound, nogil=True, **OPTIONS)
+    with suppress(RuntimeError):  # A read-only install, and a user without a home.
+        compiled.enable_caching()
+    return compiled  # type: ignore[no-any-return]

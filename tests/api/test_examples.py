@@ -10,6 +10,9 @@ import OpenImageIO as oiio
 import pytest
 
 from cleanplate.api import Graph
+from cleanplate.plugins.testing import check_node
+
+from support.shots import pan
 
 ROOT = Path(__file__).parents[2]
 
@@ -60,3 +63,15 @@ def test_the_manuals_node_works(plate, tmp_path):
     graph.add("gain", runpy.run_path(f"{tmp_path}/gain.py")["Gain"], {"source": "plate"}, gain=3)
     image = graph.pull("gain", 2)
     np.testing.assert_array_equal(image.linear(image.data_window), 1.5)
+
+
+def test_the_manuals_plugin_keeps_the_contract_and_steadies_a_shot(tmp_path):
+    (tmp_path / "studio_nodes.py").write_text(first_block("plugins.md", "python"))
+    (steady,) = runpy.run_path(f"{tmp_path}/studio_nodes.py")["cleanplate_nodes"]()
+    check_node(steady())
+    truth = pan(3)
+    graph = Graph()
+    graph.feed("plate", [truth[0], truth[1] * np.float32(1.3), truth[2]])
+    graph.add("flow", "MeshFlowEstimate", {"source": "plate"})
+    graph.add("steady", steady, {"source": "plate", "flow": "flow"})
+    np.testing.assert_allclose(graph.arrays("steady", 2)[0], truth[1] * 1.1, rtol=0.01)

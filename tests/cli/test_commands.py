@@ -1,3 +1,4 @@
+import json
 import os
 import signal
 import subprocess
@@ -83,6 +84,27 @@ def test_a_failed_frame_exits_with_1(cleanplate, graph):
     code, _, log = cleanplate("run", graph, "--set", "shot=sh")
     assert code == 1
     assert "error: [red]plate, frame 1003: " in log
+
+
+@pytest.mark.parametrize("command", ["validate", "run"])
+def test_what_a_node_refuses_in_the_plan_exits_with_2(cleanplate, graph, command):
+    nodes = """
+  flow: {type: MeshFlowEstimate, inputs: {source: "[red]plate"}, cuts: [7]}
+  vectors: {type: MotionVectors, inputs: {source: "[red]plate", flow: flow}}
+  more: {type: Writer, inputs: {source: vectors}, path: "out/more.#.exr"}
+"""
+    graph.write_text(GRAPH + nodes)
+    code, _, log = cleanplate(command, graph, "--set", "shot=sh")
+    assert (code, written(graph)) == (2, {})
+    assert "a cut at frame 7 is outside the shot" in log
+
+
+def test_json_progress_ends_with_the_error(cleanplate, graph):
+    (graph.parent / "sh.1003.exr").write_bytes(b"")
+    out = cleanplate("run", graph, "--set", "shot=sh", "--progress=json", "--threads=1")[1]
+    *progress, last = map(json.loads, out.splitlines())
+    assert progress == [{"stage": "out", "done": done, "total": 5} for done in range(3)]
+    assert last["error"].startswith("[red]plate, frame 1003: ")
 
 
 def test_nodes_lists_and_describes(cleanplate):

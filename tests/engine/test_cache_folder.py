@@ -4,6 +4,7 @@ import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
+import pytest
 
 from cleanplate.api import cache_folder
 from cleanplate.engine.cache.digest import digest
@@ -66,6 +67,18 @@ def test_a_render_that_outgrows_the_cache_warns_and_is_right(tmp_path, caplog):
     assert graph.pull("end", 10, cache=tmp_path, memory=0) == 385
     assert "outgrows the cache" in caplog.text
     assert used(tmp_path) == 0
+
+
+def test_a_full_cache_disk_costs_only_time(tmp_path, caplog):
+    resource = pytest.importorskip("resource")
+    unlimited = resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (40, unlimited[1]))
+    try:
+        total = chain(Count(), Analyse(show="total")).pull("end", cache=tmp_path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, unlimited)
+    assert (total, used(tmp_path)) == (385, 0)
+    assert caplog.text.count("cannot write to the cache") == 1
 
 
 def test_the_command_shows_limits_and_clears_and_deletes_nothing_else(cleanplate, tmp_path):

@@ -4,7 +4,12 @@ from hypothesis import strategies as st
 
 from cleanplate.api import GraphError, describe_frames
 from cleanplate.engine.schedule.frames import clip, parse_frames
-from cleanplate.engine.schedule.settings import Settings, usable_cores
+from cleanplate.engine.schedule.settings import (
+    Settings,
+    default_memory,
+    default_threads,
+    usable_cores,
+)
 
 numbers = st.integers(-30, 30)
 ranges = st.builds(range, numbers, numbers, st.integers(-6, 6).filter(bool))
@@ -66,3 +71,13 @@ def test_threads_follow_a_containers_limit(tmp_path, files, limited):
 def test_bad_settings_are_refused(options):
     with pytest.raises(GraphError, match=next(iter(options))):
         Settings(**options)
+
+
+def test_defaults_fit_a_containers_memory(tmp_path):
+    (tmp_path / "memory.max").write_text("max\n")
+    assert (default_memory(tmp_path), default_threads(tmp_path)) == (
+        768 << 20,
+        usable_cores(tmp_path),
+    )
+    (tmp_path / "memory.max").write_text(f"{800 << 20}\n")
+    assert (default_memory(tmp_path), default_threads(tmp_path)) == (200 << 20, 1)

@@ -104,3 +104,21 @@ def test_a_busy_pool_holds_on_to_nothing_that_was_shared():
         freed = pool.submit(share_an_array).result()
         finished.set()
     assert freed
+
+
+def test_a_kernel_runs_where_nothing_can_be_cached(monkeypatch):
+    from numba.core.caching import _CacheLocator
+
+    from cleanplate.kernels.kernel import kernel
+
+    def read_only(locator):
+        raise PermissionError
+
+    monkeypatch.setattr(_CacheLocator, "ensure_cache_path", read_only)
+
+    @kernel
+    def number(y, x, out):
+        out[y, x] = 10 * y + x
+
+    number((2, 2), out := np.zeros((2, 2), np.float32))
+    assert out.tolist() == [[0, 1], [10, 11]]
