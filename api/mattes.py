@@ -61,6 +61,7 @@ def add_matte(
     name: str,
     paths: Sequence[File] | File,
     others: Sequence[str] = (),
+    invert: bool = False,
     **parameters: Any,
 ) -> str | None:
     """Joins the mattes in files and those of other nodes, if there are any."""
@@ -68,5 +69,10 @@ def add_matte(
         graph.add(f"{name}{number}", "Reader", path=Path(path))
         for number, path in enumerate([paths] if isinstance(paths, Path | str) else paths, 1)
     ]
+    if invert:
+        if not readers:
+            raise GraphError(f"there is no {name} file to invert")
+        each = given(channel=parameters.get("channel"), invert=True)
+        readers = [graph.add(f"{r}_inverted", "Matte", {"mattes": [r]}, **each) for r in readers]
     mattes = [*readers, *others]
     return graph.add(name, "Matte", {"mattes": mattes}, **given(**parameters)) if mattes else None

@@ -29,6 +29,7 @@ def remove_graph(
     wires: Sequence[str] | str = (),
     wire_width: float | None = None,
     mask_channel: str | None = None,
+    invert_masks: bool = False,
     holdout_channel: str | None = None,
     colour_space: str | None = None,
     grow: float | None = None,
@@ -71,7 +72,9 @@ def remove_graph(
         raise GraphError("there is nothing to remove; give a mask, a key, a box or a wire")
     inputs = {
         "source": source,
-        "mask": add_matte(graph, "mask", masks, tracked + drawn, channel=mask_channel, grow=grow),
+        "mask": add_matte(
+            graph, "mask", masks, tracked + drawn, invert_masks, channel=mask_channel, grow=grow
+        ),
         "holdout": add_matte(graph, "holdout", holdouts, held, channel=holdout_channel),
         "surface": add_matte(graph, "surface", surface),
     }

@@ -68,6 +68,7 @@ def remove(
         list[Path] | None, _matte("A matte of foreground to keep. Repeatable.", metavar="PATH")
     ] = None,
     mask_channel: Annotated[str | None, _matte("The masks' channel or layer.")] = None,
+    invert_masks: Annotated[bool, _matte("The mask files are black on what to remove.")] = False,
     holdout_channel: Annotated[str | None, _matte("The holdouts' channel or layer.")] = None,
     grow: Annotated[float | None, _matte("Grow the masks by this many pixels.")] = None,
     feather: Annotated[float | None, _matte("Soften outward by this many pixels.")] = None,
@@ -126,6 +127,7 @@ def remove(
         wires=wire or (),
         wire_width=wire_width,
         mask_channel=mask_channel,
+        invert_masks=invert_masks,
         holdout_channel=holdout_channel,
         colour_space=colour_space,
         grow=grow,

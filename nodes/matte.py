@@ -46,8 +46,18 @@ class Matte(Node):
         joined = matte.Matte.union(
             [matte_of(v, self.channel) if isinstance(v, Image) else v for v in values]
         )
+        if not self.invert and _looks_inverted(joined):
+            ctx.note("it covers most of the frame and all of its edge; should it be inverted?")
         return (joined.inverted() if self.invert else joined).grown(self._radius(ctx))
 
     def _radius(self, ctx: Context) -> float:
         """Never rounded away: a margin that was asked for is still there in a proxy."""
         return max(self.grow * ctx.scale, 1) if self.grow else 0
+
+
+def _looks_inverted(found: matte.Matte) -> bool:
+    if found.region != found.display_window:
+        return False
+    alpha = found.alpha
+    edge = min(alpha[[0, -1]].min(), alpha[:, [0, -1]].min())
+    return bool(edge > 0.5 and alpha.min() < 0.5 < alpha.mean())

@@ -81,21 +81,25 @@ class Reader(Node):
         if self._movie:
             frames = self._frames_in(self._movie)
             present = ctx.frame in frames
-            self._check_present(present, f"{self.path} has only frames {frames[0]}-{frames[-1]}")
+            if not present and self.missing == "error":
+                raise _absent(f"{self.path} has only frames {frames[0]}-{frames[-1]}")
             held = min(max(ctx.frame, frames[0]), frames[-1])
             position, index = ctx.frame - self._first, held - self._first
             image = self._movie.image(position, index, self.colour_space, ctx.memo, announce)
         else:
             path, present = self._file(ctx.frame)
-            cause = "missing" if self._allows(ctx.frame) else f"outside the frames {self.frames}"
-            self._check_present(present, f"{path} is {cause}")
+            if not present and self.missing == "error":
+                raise _absent(f"{path} is {self._why_absent(ctx)}")
             image = read_image(path, self.colour_space, ctx.memo, announce)
         image = scaled(image, ctx.scale, ctx.memo)
         return image if present or self.missing == "hold" else _blacked(image)
 
-    def _check_present(self, present: bool, problem: str) -> None:
-        if not present and self.missing == "error":
-            raise CleanplateError(f"{problem}; set missing to hold or black to go on")
+    def _why_absent(self, ctx: Context) -> str:
+        if not self._allows(ctx.frame):
+            return f"outside the frames {self.frames}"
+        if ctx.frame in ctx.shot:
+            return "missing"
+        return f"missing, as the sequence has frames {ctx.shot[0]}-{ctx.shot[-1]}"
 
     def _pattern(self) -> FilePattern | None:
         return None if is_movie(self.path) else FilePattern.of(self.path)
@@ -136,6 +140,10 @@ class Reader(Node):
         if allowed := list(filter(self._allows, found)):
             return allowed
         raise CleanplateError(f"{self.path} has frames {found[0]}-{found[-1]}, not {self.frames}")
+
+
+def _absent(problem: str) -> CleanplateError:
+    return CleanplateError(f"{problem}; set missing to hold or black to go on")
 
 
 def _frame_range(text: str) -> range:

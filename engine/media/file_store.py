@@ -88,7 +88,8 @@ class FileStore:
             else:
                 samples = file.read_scanlines(self.number, 0, rows.top, rows.bottom, 0, *what)
             if samples is None or file.has_error:
-                raise unreadable(self.path, file.geterror())
+                detail = file.geterror().strip().partition("\n")[0]
+                raise unreadable(self.path, f"it is damaged or cut short. {detail}")
         decoded = np.asarray(samples).reshape(*rows.shape, len(channels))
         decoded.flags.writeable = False
         return decoded

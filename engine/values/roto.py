@@ -10,6 +10,7 @@ from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.formats import rings
 from cleanplate.engine.media.part import Channel, Part, runs
 from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.levels import at_full_scale, without_lifted_black
 from cleanplate.engine.values.matte import Matte
 
 _JPEG_BLOCK = 8
@@ -72,8 +73,14 @@ def _brightest(image: Image, part: Part, channels: Sequence[Channel]) -> Matte:
     values = _greatest(planes)
     if image.has_palette and any((plane != values).any() for plane in planes):
         values = values > 0  # The colours of a palette are labels, not amounts.
+    lossy = rings(part, image.format)
+    if not lossy:  # There, a lone code of 1 is noise.
+        values = at_full_scale(values)
     matte = Matte.from_array(values, part.data_window, part.display_window, image.origin)
-    if matte.region and rings(part, image.format) and not channels[0].is_alpha:
+    everywhere = matte.region & part.display_window == part.display_window
+    if everywhere and (lowered := without_lifted_black(matte.alpha)) is not None:
+        matte = Matte.from_array(lowered, matte.region, part.display_window, image.origin)
+    if matte.region and lossy and not channels[0].is_alpha:
         alpha = _without_ringing(matte.over(region := matte.region.grown(1) & part.data_window))
         return Matte.from_array(alpha, region, part.display_window, image.origin)
     return matte

@@ -64,6 +64,26 @@ def test_no_colour_transform_is_applied(tmp_path, count):
     assert alpha(path) == pytest.approx(SHAPE, abs=0.003)
 
 
+@pytest.mark.parametrize(
+    ("name", "stored", "expected"),
+    [
+        ("ones.png", np.uint8(SHAPE > 0), SHAPE > 0),
+        ("bytes.png", np.uint16(codes(SHAPE)), SHAPE),
+        ("bytes.exr", SHAPE * 255, SHAPE),
+        ("video.png", np.uint8(np.rint(16 + 219 * SHAPE)), SHAPE),
+        ("log.dpx", np.uint16(64 * (95 + 590 * np.float32(SHAPE))), SHAPE),
+        ("lifted.exr", np.float32(SHAPE) + np.float32(1e-5), SHAPE),
+        ("empty.png", np.uint8(BLACK + 16), BLACK),
+        ("ramp.exr", np.float32(COLUMNS + 1) / 80, (COLUMNS + 1) / 80),
+        ("grey.exr", WHITE / 2, WHITE / 2),
+    ],
+)
+def test_other_ranges_become_0_to_1(tmp_path, name, stored, expected):
+    found = alpha(save(tmp_path / name, stored))
+    np.testing.assert_allclose(found, expected, atol=0.005)
+    assert not found[expected == 0].any()
+
+
 def test_a_rectangle_cropped_to_its_bounds(tmp_path):
     pixels = np.dstack([BLACK, BLACK, BLACK, WHITE])[:5, :7]
     result = matte(save(tmp_path / "a.exr", pixels, corner=(10, 20), display=(0, 0, 80, 60)))
