@@ -26,6 +26,7 @@ class Tally:
     """How far a run has come."""
 
     step: int = 0
+    stage: int = 0
     seconds: float = 0.0
     cpu_seconds: float = 0.0
 
@@ -79,9 +80,12 @@ class Trainer:
             yield stage, loss
 
     def _stage_at(self, spent: float) -> Stage:
+        """A slow step may outlast a short stage's share of the clock, but none is skipped."""
         stages = self.course.stages
         ends = np.cumsum([stage.share for stage in stages])
-        return stages[int(np.searchsorted(ends, spent * ends[-1], side="right"))]
+        due = int(np.searchsorted(ends, spent * ends[-1], side="right"))
+        self.tally.stage = min(due, self.tally.stage + 1)
+        return stages[self.tally.stage]
 
     def _precision(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.half)

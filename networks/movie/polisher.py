@@ -11,6 +11,7 @@ PICTURES = 4
 its difference from that."""
 PLANES = 6
 """The trust in each background, the subject's cover, confidence, visibility and the hole."""
+WIDTHS = 32, 32, 48, 48
 _CHOICES = 6
 
 
@@ -25,11 +26,12 @@ class Polisher(nn.Module):
 
     def __init__(self) -> None:
         super().__init__()
+        a, b, c, d = WIDTHS
         # fmt: off
         self.blocks = Chain(3 * (PICTURES + 2) + PLANES, [
-            ("down", 32), ("same", 32), ("down", 32), ("same", 32), ("down", 48), ("same", 48),
-            ("down", 48), ("same", 48), ("same", 48), ("up", 48), ("same", 48), ("up", 32),
-            ("same", 32), ("up", 32), ("same", 32), ("same", 32), ("same", 3 + _CHOICES),
+            ("down", a), ("same", a), ("down", b), ("same", b), ("down", c), ("same", c),
+            ("down", d), ("same", d), ("same", d), ("up", c), ("same", c), ("up", b),
+            ("same", b), ("up", a), ("same", a), ("same", a), ("same", 3 + _CHOICES),
         ]).silence()
         # fmt: on
 

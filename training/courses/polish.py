@@ -11,8 +11,9 @@ from cleanplate.training.course import Answer, Batch, Stage
 from cleanplate.training.courses.holes import HoleCourse, hole_decibels
 from cleanplate.training.rehearsal import Inputs, Rehearsals, with_motion
 
-DETAIL = 0.2
-"""The price of losing all the detail. Blur is the easy way to a smaller error."""
+KEPT = 1.0
+"""The share of the fills' gradient strength to keep. Blur is the easy way to a smaller error."""
+STIFFNESS = 30
 
 
 def polishing(graph: Graph, inputs: Inputs) -> str:
@@ -49,8 +50,8 @@ class PolishCourse(HoleCourse):
             known = (hole + batch["given"][:, -2:-1]).clamp(max=1)
             l1 = ((answer.result - answer.truth).abs() * hole).mean() / hole.mean()
             return l1 + self.adversaries[0].penalty(answer.result * known, answer.truth * known)
-        lost = _detail_lost(answer.given, answer.result, hole)
-        return hole_decibels(answer.result, answer.truth, hole) + DETAIL * lost
+        penalty = _blur_penalty(answer.given, answer.result, hole)
+        return hole_decibels(answer.result, answer.truth, hole) + penalty
 
     def answer(self, batch: Batch) -> Answer:
         fill, hole = batch["given"][:, :3], batch["given"][:, -1:]
@@ -59,17 +60,24 @@ class PolishCourse(HoleCourse):
         )
 
 
-def _detail_lost(before: Tensor, after: Tensor, hole: Tensor) -> Tensor:
-    """The share of the fill's gradients that is gone. Adding a pattern makes up for none of it."""
+def _blur_penalty(before: Tensor, after: Tensor, hole: Tensor) -> Tensor:
+    """Lost gradients have a price once the batch as a whole is too soft.
+
+    So a wrong edge may go if a faint one is restored. Only the fill's own edges earn anything, or
+    the network would add a pattern.
+    """
     old, new = _gradients(before), _gradients(after)
-    strength = (old.square().sum(1, keepdim=True) + 1e-5).sqrt()
-    removed = (old * (old - new)).sum(1, keepdim=True) / strength
-    inner = hole[..., 1:, 1:]
-    return (
-        ((removed * inner).sum((1, 2, 3)) / ((strength * inner).sum((1, 2, 3)) + 1e-3))
-        .clamp(min=-0.1)
-        .mean()
+    old_strength, new_strength = (
+        (each.square().sum(1, keepdim=True) + 1e-5).sqrt() for each in (old, new)
     )
+
+    def share(values: Tensor) -> Tensor:
+        inner = hole[..., 1:, 1:]
+        return (values * inner).sum((1, 2, 3)) / ((old_strength * inner).sum((1, 2, 3)) + 1e-3)
+
+    shortfall = KEPT - share(new_strength.detach()).clamp(max=1.15).mean()
+    lost = share((old * (old - new)).sum(1, keepdim=True) / old_strength)
+    return (STIFFNESS * shortfall).clamp(0, 2) * lost.clamp(min=-0.15).mean()
 
 
 def _gradients(pictures: Tensor) -> Tensor:
