@@ -58,5 +58,6 @@ def _gpu(settings: Settings) -> tuple[Device, str]:
         raise NoDevice(str(lack)) from None
     gpu = Gpu(index, settings.video_memory)
     frames = MemoryCache(gpu.budget // 4)
-    device = Device(gpu, runtime.runtime, settings.cache_folder, frames, runtime.label)
+    folder = None if settings.cache is False else settings.cache_folder
+    device = Device(gpu, runtime.runtime, folder, frames, runtime.label)
     return device, f"device: {device.name} ({device.kind})"

@@ -5,13 +5,13 @@ from dataclasses import dataclass
 from importlib.util import find_spec
 from pathlib import Path
 
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import WorkerError
 from cleanplate.engine.inference.tensorrt.library import NoTensorRT, library
 
 NO_CUDA_IN_TORCH = "the installed torch is built without CUDA"
 
 
-class NoRuntime(CleanplateError):
+class NoRuntime(WorkerError):
     """The runtime that was asked for cannot use this GPU."""
 
 

@@ -10,7 +10,7 @@ from torch import Tensor, nn
 from torch.overrides import TorchFunctionMode
 from torch.utils.dlpack import from_dlpack
 
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import WorkerError
 from cleanplate.engine.inference.model import Model, gpu_precision
 from cleanplate.engine.inference.runtimes import capability
 from cleanplate.engine.media.depth import Floats
@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 class TorchCuda:
     def __init__(self, gpu: "Gpu", allowance: int) -> None:
         if not torch.cuda.is_available():
-            raise CleanplateError(
+            raise WorkerError(
                 f"torch {torch.__version__} cannot use the GPU; install a build for this driver's "
                 "CUDA or the extra tensorrt, or use --device cpu"
             )

@@ -3,9 +3,10 @@ import sys
 
 import pytest
 
+from cleanplate.engine.cache.folder import CacheFolder
 from cleanplate.engine.inference.tensorrt.cache import EngineCache
 
-KEY = "0123456789abcdef"
+KEY = "0123456789abcdef" * 2
 TASK = f"""
 import os, sys, time
 from pathlib import Path
@@ -60,3 +61,9 @@ def test_a_cache_that_cannot_be_written_costs_only_time(tmp_path, caplog):
     (tmp_path / "a file").touch()
     assert EngineCache(tmp_path / "a file").get(KEY, lambda: b"engine") == b"engine"
     assert "not cached" in caplog.text
+
+
+def test_clearing_the_disk_cache_takes_engines_too(tmp_path):
+    EngineCache(tmp_path).get(KEY, lambda: b"first engine")
+    CacheFolder(tmp_path).clear()
+    assert EngineCache(tmp_path).get(KEY, lambda: b"second engine") == b"second engine"

@@ -29,19 +29,20 @@ def engine_key(onnx: bytes, profile: Profile, library: str, gpu: str) -> str:
 
 class EngineCache:
     def __init__(self, cache_folder: Path | None) -> None:
-        self._disk = DiskCache(cache_folder / "engines") if cache_folder else None
+        self._folder = cache_folder
+        self._disk = DiskCache(cache_folder) if cache_folder else None
 
     def get(self, key: str, build: Callable[[], bytes]) -> bytes:
         """One process builds while the others wait. The system frees a dead one's lock."""
-        if not self._disk:
+        if not self._folder:
             return build()
         if (stored := self.read(key)) is not None:
             return stored
         with ExitStack() as locked:
             # Without a lock, work is repeated, but an entry is still whole or absent.
             with suppress(OSError, NotImplementedError):
-                self._disk.folder.mkdir(parents=True, exist_ok=True)
-                locked.enter_context(FileLock(self._disk.folder / f"{key}.lock"))
+                (locks := self._folder / "locks").mkdir(parents=True, exist_ok=True)
+                locked.enter_context(FileLock(locks / f"{key}.lock"))
             if (stored := self.read(key)) is None:
                 self.write(key, stored := build())
             return stored
