@@ -90,7 +90,7 @@ def _node(name: str, node: type[Node]) -> Schema:
 def _keyable(entry: Schema) -> Schema:
     if not _is_numeric(entry):
         return entry
-    notes = {note: entry.pop(note) for note in ("description", "default") if note in entry}
+    notes: Schema = {note: entry.pop(note) for note in ("description", "default") if note in entry}
     interpolations = list(get_args(get_type_hints(Keys)["interpolation"]))
     keys = {
         "keys": {"type": "object", "minProperties": 1, "additionalProperties": entry},

@@ -4,7 +4,7 @@ from pathlib import Path
 from typing import Literal
 
 import numpy as np
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, PrivateAttr
 
 from cleanplate.engine.cache.digest import content_digest
 from cleanplate.engine.contract.context import Context
@@ -30,7 +30,7 @@ class LearnedMesh(BaseModel):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     contents: str
-    _weights: Path  # Not a field: each worker of a farm may have its own copy.
+    _weights: Path = PrivateAttr()  # Not a field: each worker of a farm may have its own copy.
 
     @classmethod
     def chosen(cls, method: Method, weights: Path | None) -> "LearnedMesh | None":

@@ -70,7 +70,7 @@ class TemporalDenoise(Node):
             squares = np.square(roots[0] - roots[1]).mean(axis=2)
         known = np.isfinite(squares)
         if not known.any():
-            return np.zeros_like(squares)
+            return np.zeros(squares.shape, np.float32)
         local = np.sqrt(cv2.GaussianBlur(np.where(known, squares, 0), (5, 5), 1.5))
         usual = np.median(local[known]) + 1e-6
         likeness: Floats = np.clip(2 - 2 * local / (self.tolerance * usual), 0, 1) * known
