@@ -30,6 +30,12 @@ def trained(model: str, chosen: Path | None) -> Any:
         return _load(path, model, stamp(path))
 
 
+@lru_cache(maxsize=2)
+def without_non_local(inpainter: Any) -> Any:
+    """Made once, because a GPU's runner knows a model by its identity."""
+    return inpainter.without_non_local()
+
+
 @lru_cache(maxsize=8)
 def _load(path: Path, model: str, stamp: tuple[int, int]) -> Any:
     from cleanplate.networks import weights

@@ -29,7 +29,7 @@ from cleanplate.nodes.propagate.provenance import main_source, provenance_at_ful
 from cleanplate.nodes.propagate.source import Donor, Source
 from cleanplate.nodes.propagate.target import Target, replacement
 from cleanplate.nodes.shipped_models import INPAINTER
-from cleanplate.nodes.trained import trained, weights_file
+from cleanplate.nodes.trained import trained, weights_file, without_non_local
 
 DISTANCES = (1, 3, 8, 18, 40)
 """The frames on each side that join the clip."""
@@ -100,7 +100,7 @@ class VRNInpaint(PlateNode):
             return view.lesson(clip, plate, download(target.hole))
 
         model = trained("inpaint", self.weights)
-        restored = run(model if self.non_local else model.without_non_local(), clip)
+        restored = run(model if self.non_local else without_non_local(model), clip)
         correction = restored[:, : clip.shape[2], : clip.shape[3]] - clip[0, :3]
         colour = download(render_colour(draft, target, region, alpha > 0))
         colour = view.corrected(colour, region, correction, np.sign(alpha))

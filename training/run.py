@@ -21,6 +21,7 @@ from cleanplate.training.loop import Budget, Trainer
 from cleanplate.training.reading import read_folder, read_shot
 from cleanplate.training.request import ADAPTING_MINUTES, STEPS, Request
 from cleanplate.training.validation import validate
+from cleanplate.training.workers import stop_thread_pools
 
 SECONDS_BETWEEN_CHECKPOINTS = 60
 VALIDATION_BATCHES = 8
@@ -34,6 +35,8 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
     if request.threads:
         torch.set_num_threads(request.threads)
         cv2.setNumThreads(request.threads)
+    if request.workers:
+        stop_thread_pools()
     torch.manual_seed(request.seed)
     network, preset = _network(request)
     for_motion = not request.model.startswith("upscale")

@@ -23,15 +23,19 @@ class _Jobs(Dataset[Result | CleanplateError], Generic[Result]):
             return error
 
 
+def stop_thread_pools() -> None:
+    """Call before any picture is read. Workers are forked, to share the pictures, and would wait
+    for ever on threads that only their parent has."""
+    cv2.setNumThreads(0)
+    oiio.attribute("threads", 1)
+    oiio.attribute("exr_threads", -1)
+
+
 def results(job: Callable[[int], Result], numbers: Iterable[int], workers: int) -> Iterator[Result]:
     """In order. With no workers, each is made when it is asked for."""
     if not workers:
         yield from map(job, numbers)
         return
-    # Workers are forked, to share the pictures. They would wait for ever on these thread pools.
-    cv2.setNumThreads(0)
-    oiio.attribute("threads", 1)
-    oiio.attribute("exr_threads", -1)
     for result in DataLoader(_Jobs(job), None, sampler=numbers, num_workers=workers):
         if isinstance(result, CleanplateError):
             raise result

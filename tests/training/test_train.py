@@ -11,6 +11,7 @@ from cleanplate.networks import catalogue, weights
 from cleanplate.training import checkpoint, rehearsal, run
 from cleanplate.training.courses import holes, upscale
 from cleanplate.training.courses.choice import course_for
+from cleanplate.training.courses.polish import _blur_penalty
 from cleanplate.training.crops import Crops
 from cleanplate.training.library import Library
 from cleanplate.training.loop import Budget, Trainer
@@ -89,6 +90,21 @@ def test_the_loss_falls_on_a_repeated_batch(photos, model):
     assert losses[-1] < losses[0]
 
 
+def test_no_stage_is_skipped_however_short_its_share(photos):
+    trainer = trainer_of("upscale2", "compact", photos)
+    assert [stage for stage, _ in trainer.run(Budget(5))] == trainer.course.stages
+
+
+def test_blur_has_a_price_which_pushes_the_fills_own_edges_back():
+    fill = torch.from_numpy(collage(32, 32)).permute(2, 0, 1)[None]
+    hole, soft = torch.ones(1, 1, 32, 32), fill.mean() + (fill - fill.mean()) / 2
+    assert _blur_penalty(fill, fill, hole) == 0
+    assert _blur_penalty(fill, soft, hole) > 0.5
+    soft.requires_grad_()
+    (push,) = torch.autograd.grad(-_blur_penalty(fill, soft, hole), soft)
+    assert (push * fill).sum() > 0
+
+
 def test_a_resumed_run_ends_where_an_unbroken_one_does(photos, tmp_path):
     unbroken, resumed = (trainer_of("upscale2", "compact", photos) for _ in range(2))
     for _ in unbroken.run(Budget(6)):
@@ -142,7 +158,8 @@ def test_workers_change_no_weight(photos, tmp_path, cleanplate):
     for workers in (0, 1):
         output = tmp_path / f"{workers}.safetensors"
         words = ["--steps", 2, "--batch", 2, "--rehearsals", 1, "--workers", workers]
-        assert cleanplate("train", "polish", "--data", photos, *words, "--output", output)[0] == 0
+        code, _, log = cleanplate("train", "polish", "--data", photos, *words, "--output", output)
+        assert code == 0, log
         trained.append(load_file(output))
     torch.testing.assert_close(*trained, atol=0, rtol=0)
 
@@ -213,7 +230,7 @@ def test_muon_evens_out_the_singular_values():
         ("mesh --data photos --from mesh.safetensors", 2, "would overwrite"),
         ("mesh --data photos --from photos/0.png", 1, "cannot be read as weights"),
         ("mesh --data photos --mask-channel A", 2, "goes with --mask"),
-        ("mesh --shot photos/0.png --mask photos/1.png --mask-channel hat", 1, "hat"),
+        ("mesh --shot photos/0.png --mask photos/1.png --mask-channel hat", 2, "hat"),
         ("mesh --data photos --rehearsals 5", 2, "is for inpaint and polish"),
         ("mesh --data nowhere", 1, "nowhere is not a folder"),
         ("mesh --data empty", 1, "empty holds no .exr"),
