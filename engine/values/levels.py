@@ -17,7 +17,7 @@ def at_full_scale(values: Samples) -> Samples:
     sortable = values.view(np.int16) if values.dtype == np.float16 else values
     peak = sortable.max().view(values.dtype)
     if (peak == 1 and values.dtype.kind != "f") or (peak == 255 and values.dtype != np.uint8):
-        return np.divide(values, peak, dtype=np.float32)
+        return np.asarray(np.divide(values, peak, dtype=np.float32))
     return values
 
 

@@ -55,6 +55,7 @@ def error_between(one, other):
         ({}, "b.mp4", ("h264", "yuv420p")),
         ({}, "b é $x %20 'q':.mov", ("prores", "yuv422p10le")),
         ({"layout": "yuv422p10le", "tags": (6, 6, 6, 1)}, "b.mp4", ("h264", "yuv422p10le")),
+        ({"tags": (12, 13, 1, 1)}, "b.mov", ("prores", "yuv422p10le")),
         ({"tags": (12, 13, 5, 2)}, "b.MP4", ("h264", "yuvj420p")),
         (
             {"codec": "libx265", "layout": "yuv420p10le", "tags": (9, 18, 9, 1)},

@@ -10,7 +10,7 @@ from cleanplate.engine.media.movie.tags import VIDEO_RANGE
 
 Codec = Literal["prores", "h264", "hevc"]
 
-_ENCODERS = {"prores": "prores_ks", "h264": "libx264", "hevc": "libx265"}
+_ENCODERS = {"h264": "libx264", "hevc": "libx265"}
 _DEPTHS = {"prores": (10,), "h264": (8, 10), "hevc": (8, 10, 12)}
 _PROFILES = ("proxy", "lt", "standard", "hq", "4444", "4444xq")
 _RATE_FACTORS = {"h264": "14", "hevc": "16"}
@@ -73,7 +73,7 @@ class Encoding:
         """FFmpeg's name for it, and its options."""
         if codec == "prores":
             usual = "4444" if layout.steps == FULL_CHROMA else "hq"
-            return _ENCODERS[codec], {"profile": self.quality or usual}
+            return _prores_encoder(layout), {"profile": str(_PROFILES.index(self.quality or usual))}
         lossless = self.quality == "lossless"
         options = {} if lossless else {"crf": self.quality or _RATE_FACTORS[codec]}
         if not steady:  # Programs disagree on the length of uneven frames that are reordered.
@@ -92,3 +92,11 @@ class Encoding:
             choices = f"lossless, and rate factors from 0 to {_WORST_RATE_FACTOR}"
         if self.quality and not valid:
             raise CleanplateError(f"{codec} has no quality '{self.quality}'; choose from {choices}")
+
+
+def _prores_encoder(layout: Layout) -> str:
+    """prores_aw is three times as quick, but refuses odd widths and drops rarer colour tags."""
+    tags = layout.tags
+    usual = tags.primaries in (1, 2, 9, 12) and tags.transfer in (1, 2, 16, 18)
+    quick = usual and tags.matrix in (1, 2, 6, 9) and layout.width % 2 == 0
+    return "prores_aw" if quick else "prores_ks"

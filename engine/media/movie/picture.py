@@ -55,7 +55,7 @@ def make_picture(image: Image, encoding: Encoding, space: ColourSpace | None) ->
         source = part.movie_frame
         orientation = source.movie.orientation if source else Orientation()
         natural = _natural_layout(part, orientation, stated)
-        codec = encoding.codec_for(source and source.movie.codec, natural.bits)
+        codec = encoding.codec_for(source.movie.codec if source else None, natural.bits)
         layout = encoding.layout(codec, natural)
     frame = pyav().VideoFrame(layout.width, layout.height, layout.pixel_format)
     planes = layout.planes_of(frame)

@@ -127,7 +127,7 @@ class Layout:
         """The 3x4 matrix from RGB to codes."""
         largest, unit = 2**self.bits - 1, 2 ** (self.bits - 8)
         if self.is_rgb:
-            return largest * np.eye(3, 4)[[1, 2, 0]]
+            return np.asarray(largest * np.eye(3, 4)[[1, 2, 0]])
         luma = np.array(luma_weights(self.matrix))
         blue, red = ((np.eye(3)[c] - luma) / (2 * (1 - luma[c])) for c in (2, 0))
         full = self.tags.range == FULL_RANGE
@@ -137,7 +137,7 @@ class Layout:
 
     @cached_property
     def _decoding(self) -> Samples:
-        return np.linalg.inv(np.vstack([self._encoding, [0, 0, 0, 1]]))[:3]
+        return np.asarray(np.linalg.inv(np.vstack([self._encoding, [0, 0, 0, 1]]))[:3])
 
     @property
     def _siting(self) -> list[float]:
