@@ -20,7 +20,7 @@ def course_for(request: Request, network: Any, library: Library) -> Course:
         return UpscaleCourse(network, library, adapting, trained)
     folder = request.folder / f"{request.model}-{library.fingerprint()}-{request.seed}"
     if request.model == "polish":
-        rehearsals = Rehearsals(library, polishing, folder, request.seed, every=3)
+        rehearsals = Rehearsals(library, polishing, folder, request.seed, every=4)
         return PolishCourse(network, rehearsals, request.shots, adapting, trained)
     rehearsals = Rehearsals(library, inpainting, folder, request.seed, every=2)
     return InpaintCourse(network, rehearsals, request.shots, adapting, trained)

@@ -20,7 +20,7 @@ HELD_OUT = 12
 class HoleCourse(Course):
     """A batch holds `given`, `truth`, and `hole`, which is how much each pixel counts."""
 
-    crop: tuple[int, int] = 96, 96
+    crop: tuple[int, int] = 80, 80
 
     def __init__(self, rehearsals: Rehearsals, shots: int, as_it_is: bool) -> None:
         self.rehearsals, self.shots, self.as_it_is = rehearsals, shots, as_it_is
