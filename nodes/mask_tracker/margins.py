@@ -8,7 +8,7 @@ import numpy as np
 
 from cleanplate.engine.values.matte import Matte
 from cleanplate.nodes.mask_tracker.edges import Weighted, blended
-from cleanplate.nodes.mask_tracker.motion import LEAST_SIDE, dense_flow
+from cleanplate.nodes.mask_tracker.motion import LEAST_SIDE, dense_flow, jump
 from cleanplate.nodes.mask_tracker.view import View, fitted, resized, size_of
 
 _DOUBTFUL = -4.5
@@ -46,8 +46,14 @@ def swept(matte: Matte, tight: Matte, view: View, beside: Sequence[View], shutte
     shape = tuple(max(side, LEAST_SIDE) for side in fitted(window, _FLOW_PIXELS))
     picture, alpha = view.picture(window, shape), resized(tight.over(window), shape)
     on_object, scale = alpha >= alpha.max() / 2, size_of(window) / shape[::-1]
-    flows = [dense_flow(picture, other.picture(window, shape))[on_object] for other in beside]
-    moves = np.concatenate(flows) * (scale * shutter / 2)
+
+    def motion_to(other: View) -> np.ndarray:
+        there = other.picture(window, shape)
+        if (shift := np.round(jump(alpha, picture, there) * size_of(window))).any():
+            there = other.picture(window.moved(*map(int, shift)), shape)
+        return np.asarray(dense_flow(picture, there)[on_object] * scale + shift)
+
+    moves = np.concatenate([motion_to(other) for other in beside]) * (shutter / 2)
     # The fastest parts lead, but not the few vectors that are simply wrong.
     speeds = np.hypot(*moves.T)
     moves = np.round(moves[speeds <= np.quantile(speeds, 0.9)]).astype(np.int32)

@@ -117,6 +117,25 @@ def test_an_object_is_found_again_beyond_an_occluder(tmp_path):
     assert min(map(overlap, found[15:], shot.mattes[15:])) > 0.8
 
 
+def test_an_object_is_found_again_at_another_size_though_its_colour_never_left(tmp_path):
+    shot = Rolling(tmp_path, [140, 146, 300, 300, 300])
+    shot.frames[3:], shot.mattes[3:] = zip(
+        *(with_ball(frame[:, ::-1], 120, 60, 24) for frame in shot.frames[3:]), strict=True
+    )
+    shot.frames[3:] = [frame[:, ::-1].copy() for frame in shot.frames[3:]]
+    for frame in shot.frames:
+        frame[:2] = np.resize(shot.frames[0][50:62, 134:146], (2, SIZE[1], 3))
+    shot.save()
+    found = shot.track(shot.key(0))
+    assert not found[2].any()
+    assert overlap(found[4], shot.mattes[4][:, ::-1]) > 0.9
+
+
+def test_a_sudden_jump_does_not_fray_a_small_object(tmp_path):
+    shot = Rolling(tmp_path, [40, 49, 49, 62])
+    assert shot.scores(shot.key(0)).min() > 0.97
+
+
 def test_exposure_does_not_matter(shot):
     usual = shot.track(shot.key(0))
     shot.frames = [frame / 256 for frame in shot.frames]
@@ -145,7 +164,9 @@ def test_the_margin_covers_the_object_and_follows_its_speed(tmp_path):
     still = extent(0, cover=True, shutter=1)
     assert (still > 33).all()
     assert (still < 44).all()
-    np.testing.assert_allclose(extent(10, cover=True, shutter=1) - still, (0, 10), atol=3)
+    for speed in (10, 20):
+        blur = extent(speed, cover=True, shutter=1) - extent(speed, cover=True)
+        np.testing.assert_allclose(blur, (0, speed), atol=2)
     np.testing.assert_allclose(extent(0, cover=True, grow=5) - still, 10, atol=1)
 
 
@@ -298,6 +319,19 @@ def test_like_markers_pass_behind_an_occluder_without_swapping(tmp_path, count, 
             elif clear[t][number] > 0:
                 assert abs(np.average(columns + 1j * rows, weights=alpha) - centre) < 1, (t, number)
     assert hidden > count
+
+
+@pytest.mark.parametrize("colour", [(0.04, 0.3, 0.06), None], ids=["as the screen", "mottled"])
+def test_the_margin_leaves_what_hides_a_marker_alone(tmp_path, colour):
+    picture, centres, _ = next(marker_shot(2))
+    pictures = [picture.copy() for _ in range(3)]
+    mottled = np.float32([0.04, 0.3, 0.06]) * (8 * texture(1, SIZE)) ** 2
+    pictures[2][:, :88] = colour or mottled[:, :88]
+    keys = [f"1001=marker:{at.real},{at.imag},3" for at in centres]
+    plate = save_frames(tmp_path, "plate", pictures)
+    matte = track_graph(plate, keys, tmp_path / "o.#.exr", cover=True).pull("track", FIRST + 2)
+    drawn = [bool(matte.over(WHOLE)[int(at.imag), int(at.real)]) for at in centres]
+    assert drawn == [at.real > 88 for at in centres]
 
 
 def test_markers_can_be_keyed_by_painting_spots(tmp_path):

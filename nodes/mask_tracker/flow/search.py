@@ -8,12 +8,17 @@ import numpy as np
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.mask_tracker.flow.colours import colour_bins, likeness, palette
+from cleanplate.nodes.mask_tracker.guided import GuidedFilter
 from cleanplate.nodes.mask_tracker.sighting import Sighting, logits_of
 from cleanplate.nodes.mask_tracker.view import View, fitted, resized, size_of
 
 _PORTRAIT_PIXELS = 40**2
 _MOST_PIXELS = 400**2
 _LEAST_CORRELATION = 0.6
+_ZOOMS = (0.65, 1, 1.5)
+_RARE = 1e-4
+_LEAST_LIKENESS = 0.82
+"""For a candidate that was chosen by its colours, and so is flattered by them."""
 _NEW = 10
 """How much more of a colour the object has than a frame without it, for the colour to betray it."""
 
@@ -43,6 +48,7 @@ class Search:
     ) -> tuple[float, Sighting]:
         """The candidate most like the object's palette. `without` is the scene's once it left."""
         alphas = [alpha for one in portraits for alpha in self._by_pattern(*one)]
+        alphas += self._by_palette(*portraits[0], colours)
         if without is not None:
             alphas += self._by_colour(colours, without)
         scores = [likeness(colours, palette(self._bins, alpha)) for alpha in alphas]
@@ -64,6 +70,26 @@ class Search:
             placed = np.zeros(frame, np.float32)
             placed[top : top + height, left : left + width] = alpha
             yield placed
+
+    def _by_palette(self, pixels: Floats, size: np.ndarray, colours: Floats) -> Iterator[Floats]:
+        """This finds an object that has turned, or changed its size, while it was away."""
+        odds = np.log((colours + _RARE) / (self.scene + _RARE)).take(self._bins)
+        odds = GuidedFilter(self._picture, 1, 2e-3)(np.clip(odds, -2, 3))
+        frame = np.array(odds.shape)
+        for zoom in _ZOOMS:
+            shape = np.clip(zoom * size[::-1] / self._bounds.shape * frame, 3, frame).astype(int)
+            outline = resized(np.ascontiguousarray(pixels[..., 3]), tuple(shape))
+            inside = cv2.filter2D(odds, -1, outline / outline.sum(), borderType=cv2.BORDER_CONSTANT)
+            around = cv2.blur(odds, (2 * shape[::-1]).tolist())
+            place = cv2.minMaxLoc(inside - around / 2)[3]
+            near = np.zeros(odds.shape, np.uint8)
+            cv2.ellipse(near, (place, (1.4 * shape[::-1]).tolist(), 0), 1, cv2.FILLED)
+            level = max(float(inside[place[::-1]] + around[place[::-1]]) / 2 - 0.3, 0)
+            _, labels, stats, _ = cv2.connectedComponentsWithStats(near & (odds > level))
+            if len(areas := stats[1:, cv2.CC_STAT_AREA]) and areas.max() > 0.3 * outline.sum():
+                alpha = (labels == 1 + areas.argmax()).astype(np.float32)
+                if likeness(colours, palette(self._bins, alpha)) > _LEAST_LIKENESS:
+                    yield alpha
 
     def _by_colour(self, colours: Floats, without: Floats) -> Iterator[Floats]:
         """This finds an object that has changed its shape, or that only begins to show."""

@@ -13,7 +13,7 @@ from cleanplate.nodes.mask_tracker.flow.colours import census, colour_bins, like
 from cleanplate.nodes.mask_tracker.flow.search import Search, portrait
 from cleanplate.nodes.mask_tracker.guided import GuidedFilter
 from cleanplate.nodes.mask_tracker.method import Step
-from cleanplate.nodes.mask_tracker.motion import LEAST_SIDE
+from cleanplate.nodes.mask_tracker.motion import LEAST_SIDE, jump
 from cleanplate.nodes.mask_tracker.sighting import SURE, Sighting, likely, logits_of
 from cleanplate.nodes.mask_tracker.view import (
     View,
@@ -80,7 +80,11 @@ def _carried(step: Step, key: State) -> tuple[Sighting | None, float]:
     shape = _grid(window)
     picture = step.view.picture(window, shape)
     alpha = likely(moved_to(step.previous.logits, step.previous.window, old, shape, -SURE))
-    carried = carry(alpha, step.previous_view.picture(old, shape), picture)
+    then = step.previous_view.picture(old, shape)
+    if (missed := jump(alpha, then, picture)).any():
+        window = window_at(centre_of(window) + missed * size_of(window), before["size"], bounds)
+        picture = step.view.picture(window, shape)
+    carried = carry(alpha, then, picture)
 
     bins = colour_bins(picture)
     colour = _colour_odds(bins, before, key)

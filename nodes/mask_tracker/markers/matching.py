@@ -10,7 +10,7 @@ from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.mask_tracker.view import View
 
-_RADIUS = 4
+RADIUS = 4
 """Every marker is resampled to this radius, so that a large one costs no more than a small."""
 _HALF = 7
 """Of the side of the square that is compared."""
@@ -19,8 +19,10 @@ _KEPT_HALF = 12
 _LEAST_SCORE = 0.7
 _MOST_PEAKS = 8
 _ZOOM_STEP = 1.06
-_DISTANCES = np.hypot(*np.indices((2 * _HALF + 1,) * 2, np.float32) - _HALF)
-_WEIGHTS = 1 / (1 + (_DISTANCES / (1.3 * _RADIUS)) ** 8)
+_STEPS = np.arange(-_HALF, _HALF + 1, dtype=np.float32)
+OFFSETS = _STEPS + 1j * _STEPS[:, None]
+"""Of each compared sample from the marker's centre."""
+_WEIGHTS = 1 / (1 + (np.abs(OFFSETS) / (1.3 * RADIUS)) ** 8)
 """What lies further out may not move with the marker."""
 _WEIGHTS /= _WEIGHTS.sum()
 
@@ -39,7 +41,7 @@ class Marker:
     @property
     def step(self) -> float:
         """Pixels of the plate between the samples that it is compared on."""
-        return self.radius * abs(self.pose) / _RADIUS
+        return self.radius * abs(self.pose) / RADIUS
 
     def template(self, pose: complex | None = None, shutter: float = 0) -> Floats:
         """How it would look in that pose, blurred by so much of its motion."""
@@ -51,16 +53,16 @@ class Marker:
         return np.mean(copies, axis=0, dtype=np.float32)
 
     def templates(self, pose: complex | None = None) -> list[Floats]:
-        fast = abs(self.velocity) > _RADIUS * self.step
+        fast = abs(self.velocity) > RADIUS * self.step
         return [self.template(pose, shutter) for shutter in ((0, 0.5) if fast else (0,))]
 
 
 def portrait(view: View, centre: complex, radius: float) -> Floats:
-    return _patch(view, centre, radius / _RADIUS, _KEPT_HALF)
+    return _patch(view, centre, radius / RADIUS, _KEPT_HALF)
 
 
 def appearance(view: View, centre: complex, radius: float) -> Floats:
-    return _patch(view, centre, radius / _RADIUS, _HALF)
+    return _patch(view, centre, radius / RADIUS, _HALF)
 
 
 def peaks(view: View, marker: Marker, centre: complex, reach: float) -> np.ndarray:
@@ -96,19 +98,6 @@ def best_pose(patch: Floats, marker: Marker, suggested: complex) -> complex:
         return float(score + options[pose])
 
     return max((pose for pose in options if 1 / 8 < abs(pose) < 8), key=merit)
-
-
-def showing(view: View, marker: Marker, centre: complex) -> tuple[float, float]:
-    """The shares of the marker, and of its surround, that look as they should."""
-    patch = _patch(view, centre, marker.step, _HALF)
-    shares = []
-    for template in [*marker.templates(), marker.latest]:
-        rim = np.concatenate([template[[0, -1]], template[:, [0, -1]].swapaxes(0, 1)])
-        contrast = np.linalg.norm(template - np.median(rim, axis=(0, 1)), axis=2)
-        own = contrast > 0.5 * contrast.max()
-        alike = np.linalg.norm(patch - template, axis=2) < 0.3 * contrast.max()
-        shares.append((alike[own].sum() / max(own.sum(), 1), alike[~own].mean()))
-    return max(shares)
 
 
 def _scores(patch: Floats, template: Floats) -> Floats:

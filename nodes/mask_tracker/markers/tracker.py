@@ -3,6 +3,7 @@
 import numpy as np
 
 from cleanplate.nodes.mask_tracker.markers import matching
+from cleanplate.nodes.mask_tracker.markers.glimpse import glimpse
 from cleanplate.nodes.mask_tracker.method import Step
 from cleanplate.nodes.mask_tracker.sighting import Sighting
 from cleanplate.nodes.mask_tracker.view import View
@@ -27,7 +28,7 @@ def start(view: View, centres: np.ndarray, radii: np.ndarray) -> Sighting:
         "poses": _pairs(np.ones_like(places)),
         "slack": _REACH * radii,
         "matched": np.ones(len(radii), np.bool_),
-        "showing": np.ones((len(radii), 2)),
+        "showing": np.ones((len(radii), 2), np.bool_),
     }
     return Sighting(state=state)
 
@@ -78,13 +79,14 @@ def follow(step: Step) -> Sighting:
     centres = np.where(matched, found, expected)
     velocities = np.where(before["matched"], centres, expected) - drift - places
     suggested = _poses(_complex(key["centres"]), centres)
-    showing = np.ones((len(markers), 2))
+    showing = np.ones((len(markers), 2), np.bool_)
     for index, marker in enumerate(markers):
+        patch = matching.appearance(step.view, centres[index], radii[index])
         if matched[index]:
-            latest[index] = matching.appearance(step.view, centres[index], radii[index])
-            poses[index] = matching.best_pose(latest[index], marker, suggested[index])
+            latest[index] = patch
+            poses[index] = matching.best_pose(patch, marker, suggested[index])
         else:
-            showing[index] = matching.showing(step.view, marker, centres[index])
+            showing[index] = glimpse(patch, marker.templates(), marker.latest)
     slack = np.where(matched, np.fmax(0.6 * before["slack"], 3 * miss), before["slack"] + radii / 2)
     state = {
         "latest": latest.astype(np.float16),

@@ -25,7 +25,6 @@ from cleanplate.nodes.mask_tracker.sighting import Sighting
 from cleanplate.nodes.shape.drawing import strokes
 
 MOST_MARKERS = 1000
-_SOME = 0.1
 _TRACK = "markers"
 
 
@@ -130,8 +129,8 @@ class MarkerTracks:
 
     def _shown(self, seen: Sighting) -> np.ndarray:
         """A sliver at an occluder's edge is too thin to recognise, but its surround is not."""
-        own, surround = (seen.state["showing"] > _SOME).T
-        return np.asarray(surround if self.cover else own & surround)
+        surely, perhaps = seen.state["showing"].T
+        return np.asarray(perhaps if self.cover else surely)
 
     def _lines(self, ctx: Context, start: int, seen: Sighting) -> np.ndarray:
         """For each marker: where it is as the shutter opens and as it closes, and its radius."""
