@@ -50,8 +50,10 @@ def census(bins: np.ndarray, inside: Floats, outside: Floats) -> Floats:
 
 def odds(counts: Floats, bins: np.ndarray) -> Floats:
     """The log of the odds that each pixel is the object's, by a census."""
-    beside = _spread(_PARTS, 0.3)
-    inside, outside = (np.kron(beside, beside) + 0.2 / _PARTS**2) @ _smoothed(counts)
+    beside, parts = _spread(_PARTS, 0.3), _smoothed(counts).reshape(2, _PARTS, _PARTS, -1)
+    # An axis at a time: one large product would wake BLAS's threads, which spin between frames.
+    near = beside @ (beside @ parts).swapaxes(1, 2)
+    inside, outside = near.swapaxes(1, 2) + 0.2 * parts.mean(axis=(1, 2), keepdims=True)
     table = np.log((_BOLDNESS * inside + _RARE) / (outside + _RARE)).ravel()
     # Each pixel reads between the four parts around it.
     (top, down), (left, across) = (
