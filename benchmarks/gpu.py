@@ -103,8 +103,9 @@ def models():
 
 def main():
     device, _ = choose(Settings(device="cuda"))
-    tests = Path(__file__).parents[1] / "tests" / "gpu"
-    command = [sys.executable, "-m", "pytest", "-q", "-k", "not stand-in", tests]
+    root = Path(__file__).parents[1] / "tests"
+    tests = root / "gpu", root / "engine" / "test_models_on_a_gpu.py"
+    command = [sys.executable, "-m", "pytest", "-q", "-k", "not stand-in", *tests]
     done = subprocess.run(command, stdout=subprocess.PIPE, text=True)
     print(done.stdout)
     rows = [("Tests", done.stdout.splitlines()[-1])]

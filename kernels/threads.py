@@ -55,7 +55,7 @@ def share(work: Callable[[T], object], blocks: Sequence[T]) -> None:
         for block in remaining:
             work(block)
 
-    helpers = []
+    helpers: list[Future[None]] = []
     if pool := _current.get():
         while len(helpers) < min(pool.threads, len(blocks)) - 1 and (helper := pool.offer(drain)):
             helpers.append(helper)

@@ -6,6 +6,7 @@ from cleanplate.engine.contract.ports import Input
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, MeshFlow
 from cleanplate.engine.values.types import IMAGE, MESH_FLOW
+from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.analysis.dense import dense_motion
 
 
@@ -21,7 +22,7 @@ class MotionVectors(Node):
     def render(self, ctx: Context) -> Image:
         plate: Image = ctx.fetch("source")
         flow: MeshFlow = ctx.fetch("flow")
-        planes = {}
+        planes: dict[str, Floats] = {}
         for name, side in (("forward", FORWARD), ("backward", BACKWARD)):
             right, down = dense_motion(
                 flow.meshes[side, BACKGROUND], flow.layout, plate.data_window

@@ -47,7 +47,8 @@ def compare_shots(
                 raise GraphError(
                     f"{path} has frames {describe_frames(own)}, not {describe_frames(absent)}"
                 )
-        for frame in chosen or ours or theirs or [None]:
+        numbers = chosen or ours or theirs
+        for frame in numbers if numbers else (None,):
             yield frame, _compare_frame(session, frame, bool(masks))
 
 

@@ -103,7 +103,7 @@ def _film(
         plate[height * 5 // 8 :][:size, left : left + size] = 3 * scene[:size, :size]
         if frame % 16 == 3:
             plate = cv2.blur(plate, (width // 40, 1))
-        plate += 0.004 * random.standard_normal(plate.shape, np.float32)
+        plate = plate + 0.004 * random.standard_normal(plate.shape, np.float32)
         matte = np.zeros((height, width), np.float32)
         centre = round(width * (0.5 + 0.25 * (1 - np.cos(frame / 9)) / 2)), height // 2
         cv2.ellipse(matte, centre, (width // 14, height // 4), 0, 0, 360, (1,), -1)

@@ -48,7 +48,7 @@ class KernelCheck:
         for n, old in before.items():
             expected, found = on_cpu[n], gpu.download(given[n])
             written = _differ(expected, old) | _differ(found, old)
-            self._written[kernel.name] += np.count_nonzero(written)
+            self._written[kernel.name] += int(np.count_nonzero(written))
             self._astray[kernel.name] += _count_astray(found[written], expected[written])
 
 

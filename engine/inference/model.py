@@ -18,7 +18,8 @@ class Model(Protocol):
     """Takes and gives float32 tensors whose first axis is the batch, and last two are y and x.
 
     Its inputs are of one height and width. For TensorRT, the steps that it takes must not depend
-    on those, nor on any value. One whose features cannot overflow a half may also set `float16`.
+    on those, nor on any value. One whose features cannot overflow a half may also set
+    `allows_float16`.
     """
 
     @property
@@ -29,7 +30,7 @@ class Model(Protocol):
         """How inputs are brought up to that multiple: by repeating their edge, or with zeros."""
 
     @property
-    def bfloat16(self) -> bool:
+    def allows_bfloat16(self) -> bool:
         """Whether its layers may run at that precision, on a device that is faster so."""
 
     def __call__(self, *inputs: "Tensor") -> "Tensor": ...
@@ -48,9 +49,9 @@ class LocalModel(Model, Protocol):
 
 def gpu_precision(model: Model, gpu_capability: int) -> Precision:
     """Of its convolutions and matrix products. What lies round them stays float32."""
-    if getattr(model, "float16", False):
+    if getattr(model, "allows_float16", False):
         return "float16"
-    return "bfloat16" if model.bfloat16 and gpu_capability >= 80 else "float32"
+    return "bfloat16" if model.allows_bfloat16 and gpu_capability >= 80 else "float32"
 
 
 def padded(model: Model, planes: Floats) -> Floats:

@@ -17,7 +17,7 @@ def run_on_cpu(model: Model, inputs: Sequence[Floats]) -> Floats:
     The host's threads run frames and tiles side by side instead.
     """
     keep_this_thread_serial()
-    reduced = model.bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    reduced = model.allows_bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
     with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=reduced):
         result = model(*(torch.from_numpy(planes)[None] for planes in inputs))
     return result[0].numpy()

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any
 
+import numpy as np
 from numpy.typing import NDArray
 
 
@@ -18,10 +19,10 @@ class Region:
     @classmethod
     def around(cls, mask: NDArray[Any], left: int = 0, top: int = 0) -> "Region":
         """The bounds of the non-zero elements of `mask`, whose corner is at (left, top)."""
-        (rows,) = mask.any(axis=1).nonzero()
+        rows = np.flatnonzero(mask.any(axis=1))
         if not rows.size:
             return EMPTY
-        (columns,) = mask[rows[0] : rows[-1] + 1].any(axis=0).nonzero()
+        columns = np.flatnonzero(mask[rows[0] : rows[-1] + 1].any(axis=0))
         return cls(
             left + int(columns[0]),
             top + int(rows[0]),

@@ -14,8 +14,9 @@ TERMS = 8
 @cache
 def _basis(rows: int, columns: int) -> Floats:
     """A homography to first order, shaped (terms, 2, rows, columns)."""
-    y, x = np.indices((rows, columns), float32)
-    x, y = (2 * x - columns + 1) / max(rows, columns), (2 * y - rows + 1) / max(rows, columns)
+    down, across = np.indices((rows, columns), float32)
+    side = max(rows, columns)
+    x, y = (2 * across - columns + 1) / side, (2 * down - rows + 1) / side
     one, zero = np.ones_like(x), np.zeros_like(x)
     terms = [(one, zero), (zero, one), (x, zero), (y, zero), (zero, x), (zero, y)]
     return np.array([*terms, (x * x, x * y), (x * y, y * y)], float32)

@@ -36,7 +36,8 @@ def _grown_from(camera: Floats, mesh: Floats, confidence: Floats) -> tuple[Float
         return distance
 
     for _ in range(_GROWTH_STEPS):
-        surface = _pulled(surface, measured, confidence / np.square(1 + apart()), 2.0, 100.0)
+        weight = (confidence / np.square(1 + apart())).astype(np.float32, copy=False)
+        surface = _pulled(surface, measured, weight, 2.0, 100.0)
     belongs = 1 / np.square(1 + np.square(apart()))
     return camera + surface + belongs * (measured - surface), confidence * belongs
 

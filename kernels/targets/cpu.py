@@ -35,7 +35,7 @@ def _promise_no_aliasing(_: Any) -> Any:
 
 
 def _over_rows(_layers: int, top: int, bottom: int, width: int, *arguments: Any) -> None:
-    _promise_no_aliasing()
+    _promise_no_aliasing()  # type: ignore[call-arg]
     for y in range(max(top, 0), bottom):
         for x in range(width):
             body(y, x, *arguments)
@@ -44,7 +44,7 @@ def _over_rows(_layers: int, top: int, bottom: int, width: int, *arguments: Any)
 def _over_layers(
     layers: tuple[int, int], top: int, bottom: int, width: int, *arguments: Any
 ) -> None:
-    _promise_no_aliasing()
+    _promise_no_aliasing()  # type: ignore[call-arg]
     for layer in range(max(layers[0], 0), layers[1]):
         for y in range(max(top, 0), bottom):
             for x in range(width):
@@ -77,4 +77,4 @@ def launcher(function: Callable[..., None], dimensions: int) -> Callable[..., No
     compiled = numba.njit(bound, nogil=True, **OPTIONS)
     with suppress(RuntimeError):  # A read-only install, and a user without a home.
         compiled.enable_caching()
-    return compiled  # type: ignore[no-any-return]
+    return compiled

@@ -8,7 +8,7 @@ from numba.extending import intrinsic
 
 from cleanplate.kernels import lanes
 
-_TUPLE = types.UniTuple(types.float32, 4)
+_TUPLE = types.UniTuple(types.float32, 4)  # type: ignore[no-untyped-call]
 _VECTOR = ir.VectorType(ir.FloatType(), 4)
 _LANES = [ir.IntType(32)(lane) for lane in range(4)]
 

@@ -52,7 +52,7 @@ class Gpu:
     def download(self, array: Any) -> NDArray[Any]:
         if not array.size:
             return np.empty(array.shape, array.dtype)
-        return array.get(out=cupyx.empty_pinned(array.shape, array.dtype))  # type: ignore[no-any-return]
+        return array.get(out=cupyx.empty_pinned(array.shape, array.dtype))
 
     def resident(self, array: NDArray[Any]) -> Any:
         if (there := self._residents.get(id(array))) is None:

@@ -17,7 +17,7 @@ class Completer(nn.Module):
     references = REFERENCES
     size_multiple = 8
     padding = "constant"
-    bfloat16 = False
+    allows_bfloat16 = False
 
     def __init__(self) -> None:
         super().__init__()

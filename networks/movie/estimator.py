@@ -18,7 +18,7 @@ class Estimator(nn.Module):
 
     size_multiple = CELL << LEVELS
     padding = "constant"
-    bfloat16 = False
+    allows_bfloat16 = False
 
     def __init__(self) -> None:
         super().__init__()

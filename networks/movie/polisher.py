@@ -20,8 +20,8 @@ class Polisher(nn.Module):
 
     size_multiple = 16
     padding = "constant"
-    bfloat16 = False
-    float16 = True
+    allows_bfloat16 = False
+    allows_float16 = True
     """On a GPU. What its layers see is bounded."""
 
     def __init__(self) -> None:

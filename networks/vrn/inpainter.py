@@ -21,12 +21,12 @@ class Inpainter(nn.Module):
     """
 
     padding = "constant"
-    bfloat16 = False
+    allows_bfloat16 = False
 
     def __init__(self, preset: str) -> None:
         super().__init__()
         self.compact = preset == "compact"
-        self.float16 = self.compact  # On a GPU. Only then is what its layers see bounded.
+        self.allows_float16 = self.compact  # On a GPU. Only then is what its layers see bounded.
         layout = COMPACT_INPAINTER if self.compact else PAPER
         self.size_multiple = layout.size_multiple
         self.generator = Generator(12 + CHOICES if self.compact else 6, layout)

@@ -21,7 +21,7 @@ class Upscaler(nn.Module):
     """
 
     padding = "edge"
-    bfloat16 = True
+    allows_bfloat16 = True
     """Only the added detail is rounded. The enlargement under it keeps its precision."""
 
     def __init__(self, preset: str, scale: int) -> None:

@@ -24,7 +24,7 @@ def pieces(active: Flags, size: int) -> list[Region]:
     found = []
     for top in range(0, len(active), size):
         band = active[top : top + size]
-        (columns,) = band.any(axis=0).nonzero()
+        columns = np.flatnonzero(band.any(axis=0))
         for run in np.split(columns, np.flatnonzero(np.diff(columns) > size // 4) + 1):
             if run.size:
                 found.append(Region.around(band[:, run[0] : run[-1] + 1], int(run[0]), top))

@@ -2,6 +2,8 @@
 
 from itertools import combinations_with_replacement
 
+from typing import Any
+
 import cv2
 import numpy as np
 
@@ -48,10 +50,10 @@ class GuidedFilter:
             (self._mean(plane * values) - mean * offset) / self._determinant
             for plane, mean in zip(self._planes, self._means, strict=True)
         )
-        gains = [row[0] * r + row[1] * g + row[2] * b for row in self._cofactors]
+        gains: list[Any] = [row[0] * r + row[1] * g + row[2] * b for row in self._cofactors]
         for gain, mean in zip(gains, self._means, strict=True):
             offset -= gain * mean
-        return [self._mean(plane) for plane in (*gains, offset)]
+        return [self._mean(plane) for plane in [*gains, offset]]
 
     def _mean(self, plane: np.ndarray) -> Floats:
         return np.asarray(cv2.blur(plane, self._size), np.float32)

@@ -72,4 +72,4 @@ def logits_of(alpha: Floats) -> Floats:
 
 
 def likely(logits: Floats) -> Floats:
-    return np.tanh(logits / 2) / 2 + np.float32(0.5)
+    return np.asarray(np.tanh(logits / 2) / 2 + 0.5, np.float32)

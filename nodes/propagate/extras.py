@@ -24,7 +24,7 @@ def render_extras(
     blend: Blend, target: Target, plate: Image, names: Sequence[str], region: Region, hidden: Flags
 ) -> dict[str, Floats]:
     """Each channel over `region`, with its hidden pixels filled."""
-    planes = {}
+    planes: dict[str, Floats] = {}
     for start in range(0, len(names), 3):
         group = names[start : start + 3]
         sums = download(sum_sources(blend.sources, target, region, group))

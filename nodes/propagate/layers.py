@@ -78,7 +78,7 @@ def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> 
         known = np.where(target.visible > 0, target.subject < 0.5, seen)
         stand_in = _from_keys(ctx, target, keys, picture, known if steering.relight else None)
         covered = seen + (1 - seen) * stand_in.cover
-        share = 1 - seen / np.maximum(covered, 1e-20)
+        share = (1 - seen / np.maximum(covered, 1e-20)).astype(np.float32, copy=False)
         blend = backed(blend, stand_in, share, np.sign(covered), target.layout.factor)
     blend = continued(blend, covered, target, target.visible)
     return Background(

@@ -117,7 +117,8 @@ class Propagate(PlateNode):
         hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
         if not hole.region:
             nothing = hole.alpha
-            return Fill(plate, hole.region, nothing, np.dstack([nothing] * 3), *[nothing] * 3)
+            colour = np.dstack([nothing] * 3)
+            return Fill(plate, hole.region, nothing, colour, nothing, nothing, nothing)
         target = Target.around(ctx, hole)
         fill = make_fill(ctx, plate, hole, target, self._steering, self.candidates)
         if self.clean_plate_frames:

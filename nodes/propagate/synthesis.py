@@ -140,5 +140,5 @@ def _nearest(usable: Flags) -> Offsets:
     _, labels = cv2.distanceTransformWithLabels(
         (~usable).astype(np.uint8), cv2.DIST_L2, 3, labelType=cv2.DIST_LABEL_PIXEL
     )
-    nearest = np.argwhere(usable)[labels - 1]
+    nearest = np.argwhere(usable)[np.asarray(labels, np.intp) - 1]
     return np.ascontiguousarray(nearest - np.indices(usable.shape).transpose(1, 2, 0), np.int32)

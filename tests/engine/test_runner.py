@@ -20,7 +20,7 @@ from support.learned import collage
 class Blocky:
     """Depends on its own grid, and on pixels up to its margin away."""
 
-    size_multiple, padding, scale, margin, bfloat16 = 4, "edge", 2, 4, False
+    size_multiple, padding, scale, margin, allows_bfloat16 = 4, "edge", 2, 4, False
 
     def __call__(self, planes):
         blocks = functional.avg_pool2d(functional.avg_pool2d(planes, 4), 3, 1, 1)

@@ -122,7 +122,7 @@ def _placed(view: View, candidate: Sighting, before: State, key: State) -> Sight
 
 def _colour_odds(bins: np.ndarray, before: State, key: State) -> Floats:
     counts = before["census"] * (1 - _KEY_SHARE) + key["census"] * _KEY_SHARE
-    return np.clip(odds(counts, bins), -3, 3)
+    return np.clip(odds(counts.astype(np.float32), bins), -3, 3)
 
 
 def _fitted(picture: Floats, evidence: Floats, expected: Floats) -> Floats:
@@ -130,7 +130,7 @@ def _fitted(picture: Floats, evidence: Floats, expected: Floats) -> Floats:
     logits = 2 * GuidedFilter(picture, 3, 2e-3)(np.clip(evidence, -6, 6))
     count, labels = cv2.connectedComponents((logits > 0).view(np.uint8))
     shared, sizes = (np.bincount(labels.ravel(), w, count) for w in (expected.ravel() > 0.5, None))
-    stray = (shared < 0.2 * sizes)[labels] & (labels > 0)
+    stray = (shared < 0.2 * sizes)[np.asarray(labels, np.intp)] & (labels > 0)
     return np.where(stray, -logits, logits)
 
 

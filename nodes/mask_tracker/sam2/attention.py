@@ -32,7 +32,9 @@ class WindowAttention(nn.Module):
 
     def mix(self, query: Tensor, key: Tensor, value: Tensor) -> Tensor:
         heads = (
-            tokens.flatten(1, 2).unflatten(2, (self.original.num_attention_heads, -1)).movedim(2, 1)
+            torch.unflatten(
+                tokens.flatten(1, 2), 2, (self.original.num_attention_heads, -1)
+            ).movedim(2, 1)
             for tokens in (query, key, value)
         )
         mixed: Tensor = self.original.proj(attend(*heads).movedim(1, 2).reshape(query.shape))
@@ -53,7 +55,9 @@ def encode(block: Any, hidden: Tensor) -> Tensor:
 
         return torch.cat(spread(finish, list(zip(bands, query.chunk(_PARTS, 1), strict=True))), 1)
     half = -(-hidden.shape[1] // (2 * block.window_size)) * block.window_size
-    quarters = [part for band in hidden.split(half, dim=1) for part in band.split(half, dim=2)]
+    quarters = [
+        part for band in torch.split(hidden, half, 1) for part in torch.split(band, half, 2)
+    ]
     done = spread(block, quarters)
     return torch.cat([torch.cat(done[at : at + 2], dim=2) for at in range(0, len(done), 2)], dim=1)
 

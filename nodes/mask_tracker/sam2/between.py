@@ -29,8 +29,8 @@ def between(step: Step) -> Sighting | None:
         return None
     shape = previous.logits.shape
     back = resized(carried.back, shape) * np.float32(shape[0] / _SHAPE[0])
-    down, across = np.indices(shape, np.float32)
-    across, down = across + back[..., 0], down + back[..., 1]
+    places = np.indices(shape, np.float32)
+    across, down = places[1] + back[..., 0], places[0] + back[..., 1]
     logits = cv2.remap(previous.logits, across, down, cv2.INTER_CUBIC, None, cv2.BORDER_REPLICATE)
     seen = Sighting(window, np.asarray(logits, np.float32))
     state = {name: previous.state[name] for name in ("good", "size", "velocity")}
