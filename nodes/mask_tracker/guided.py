@@ -1,7 +1,6 @@
 """The guided filter (He, Sun and Tang), which moves a mask's edges to those of a picture."""
 
 from itertools import combinations_with_replacement
-
 from typing import Any
 
 import cv2
