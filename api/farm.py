@@ -17,7 +17,8 @@ from cleanplate.engine.farm.making import make_job
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.media.atomic import atomic_path
 from cleanplate.engine.schedule.frames import FrameRequest
-from cleanplate.engine.schedule.settings import Progress, Settings, default_memory
+from cleanplate.engine.schedule.machine import default_memory
+from cleanplate.engine.schedule.settings import Progress, Settings
 from cleanplate.plugins.discovery import node_types
 
 Farm = Literal["openjd", "opencue", "deadline"]

@@ -62,14 +62,17 @@ def add_matte(
     paths: Sequence[File] | File,
     others: Sequence[str] = (),
     invert: bool = False,
+    missing: str | None = None,
     **parameters: Any,
 ) -> str | None:
     """Joins the mattes in files and those of other nodes, if there are any."""
     readers = [
-        graph.add(f"{name}{number}", "Reader", path=Path(path))
+        graph.add(f"{name}{number}", "Reader", **given(path=Path(path), missing=missing))
         for number, path in enumerate([paths] if isinstance(paths, Path | str) else paths, 1)
     ]
     if invert:
+        if missing == "black":
+            raise GraphError(f"a missing {name} cannot be black: inverted, it covers the frame")
         if not readers:
             raise GraphError(f"there is no {name} file to invert")
         each = given(channel=parameters.get("channel"), invert=True)

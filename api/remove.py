@@ -1,6 +1,7 @@
 """The graph behind `cleanplate remove`."""
 
 from collections.abc import Mapping, Sequence
+from functools import partial
 from pathlib import Path
 from typing import Any, Literal
 
@@ -11,6 +12,7 @@ from cleanplate.api.track import Tracker, TrackKeys
 from cleanplate.engine.errors import GraphError
 
 Quality = Literal["draft", "normal", "best"]
+Missing = Literal["error", "hold", "black"]
 
 _ANALYSIS_SIZES = {"draft": 240, "best": 960}
 
@@ -32,6 +34,8 @@ def remove_graph(
     invert_masks: bool = False,
     holdout_channel: str | None = None,
     colour_space: str | None = None,
+    missing: Missing | None = None,
+    missing_mattes: Missing | None = None,
     grow: float | None = None,
     feather: float | None = None,
     matte_mode: Literal["replace", "mix"] | None = None,
@@ -61,7 +65,10 @@ def remove_graph(
     where to write those outputs. `weights` are those of VRNInpaint or Polish, whichever runs.
     """
     graph = Graph()
-    source = graph.add("plate", "Reader", **given(path=Path(plate), colour_space=colour_space))
+    plate = Path(plate)
+    source = graph.add(
+        "plate", "Reader", **given(path=plate, colour_space=colour_space, missing=missing)
+    )
     cuts = None if cuts is None else list(cuts)
     tracked, held = add_tracks(
         graph, source, (keys, holdout_keys), (mask_channel, holdout_channel), tracker, model, cuts
@@ -70,13 +77,14 @@ def remove_graph(
     drawn += add_shapes(graph, source, "wire", wires, wire_width)
     if not (masks or tracked or drawn):
         raise GraphError("there is nothing to remove; give a mask, a key, a box or a wire")
+    matte = partial(add_matte, graph, missing=missing_mattes)
     inputs = {
         "source": source,
-        "mask": add_matte(
-            graph, "mask", masks, tracked + drawn, invert_masks, channel=mask_channel, grow=grow
+        "mask": matte(
+            "mask", masks, tracked + drawn, invert_masks, channel=mask_channel, grow=grow
         ),
-        "holdout": add_matte(graph, "holdout", holdouts, held, channel=holdout_channel),
-        "surface": add_matte(graph, "surface", surface),
+        "holdout": matte("holdout", holdouts, held, channel=holdout_channel),
+        "surface": matte("surface", surface),
     }
 
     def analyse(name: str, kind: str, more: Mapping[str, Any], **parameters: Any) -> str:
@@ -88,10 +96,11 @@ def remove_graph(
 
     visible = analyse("visible", "MeshFlowEstimate", {}, quality=quality, cuts=cuts)
     motion = {"flow": analyse("motion", "MeshFlowComplete", {"flow": visible})}
-    paint = [
-        graph.add(f"paint{number}", "Reader", path=Path(path))
-        for number, (_, path) in enumerate(clean_plates, 1)
-    ]
+    paint = []
+    for number, path in enumerate((Path(path) for _, path in clean_plates), 1):
+        # In another format it was exported, and says so or is judged by Propagate.
+        space = colour_space if path.suffix.lower() == plate.suffix.lower() else None
+        paint.append(graph.add(f"paint{number}", "Reader", **given(path=path, colour_space=space)))
     edge = {"matte_mode": matte_mode, "feather": feather}
     trained = given(weights=weights and Path(weights))
     carrying = given(

@@ -21,7 +21,8 @@ from cleanplate.api import declared_models
 from cleanplate.api.doctor.gpu import run_on
 from cleanplate.api.doctor.trial import Trial
 from cleanplate.engine.devices.choice import choose
-from cleanplate.engine.schedule.settings import Settings, usable_cores
+from cleanplate.engine.schedule.machine import usable_cores
+from cleanplate.engine.schedule.settings import Settings
 from cleanplate.kernels.arrays import download, upload, zeros
 from cleanplate.kernels.cubic import add_warped
 from cleanplate.kernels.mesh import CELL, mesh_shape

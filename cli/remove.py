@@ -51,6 +51,10 @@ def remove(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
+    missing: Annotated[
+        Literal["error", "hold", "black"] | None,
+        Option(help="What a gap in the plate's frames gives.", show_default="error"),
+    ] = None,
     mask: Annotated[
         list[Path] | None, _matte("A matte of what to remove. Repeatable.", metavar="PATH")
     ] = None,
@@ -70,6 +74,10 @@ def remove(
     mask_channel: Annotated[str | None, _matte("The masks' channel or layer.")] = None,
     invert_masks: Annotated[bool, _matte("The mask files are black on what to remove.")] = False,
     holdout_channel: Annotated[str | None, _matte("The holdouts' channel or layer.")] = None,
+    missing_mattes: Annotated[
+        Literal["error", "hold", "black"] | None,
+        _matte("What a frame with no matte file gives.", show_default="error"),
+    ] = None,
     grow: Annotated[float | None, _matte("Grow the masks by this many pixels.")] = None,
     feather: Annotated[float | None, _matte("Soften outward by this many pixels.")] = None,
     matte_mode: Annotated[
@@ -130,6 +138,8 @@ def remove(
         invert_masks=invert_masks,
         holdout_channel=holdout_channel,
         colour_space=colour_space,
+        missing=missing,
+        missing_mattes=missing_mattes,
         grow=grow,
         feather=feather,
         matte_mode=matte_mode,

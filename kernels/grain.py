@@ -47,9 +47,12 @@ def _impulse(size: float) -> Floats:
 
 
 def _neighbour_correlation(blocks: Floats) -> float:
-    across = (blocks[..., 1:] * blocks[..., :-1]).sum() / np.square(blocks[..., 1:]).sum()
-    down = (blocks[..., 1:, :] * blocks[..., :-1, :]).sum() / np.square(blocks[..., 1:, :]).sum()
-    return float(across + down) / 2
+    def along(one: Floats, other: Floats) -> float32:
+        # Compression leaves blocks that are exactly flat.
+        return float32((one * other).sum() / max(np.square(one).sum(), 1e-30))
+
+    across = along(blocks[..., 1:], blocks[..., :-1])
+    return float(across + along(blocks[..., 1:, :], blocks[..., :-1, :])) / 2
 
 
 @cache

@@ -4,6 +4,7 @@ import math
 from functools import reduce
 from operator import or_
 
+import numpy as np
 from pydantic import Field
 
 from cleanplate.engine.contract.context import Context
@@ -11,6 +12,7 @@ from cleanplate.engine.contract.node import Node
 from cleanplate.engine.contract.ports import Input, PortType
 from cleanplate.engine.values import matte
 from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.levels import with_true_black
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.roto import matte_of
 from cleanplate.engine.values.types import IMAGE, MATTE
@@ -46,18 +48,25 @@ class Matte(Node):
         joined = matte.Matte.union(
             [matte_of(v, self.channel) if isinstance(v, Image) else v for v in values]
         )
-        if not self.invert and _looks_inverted(joined):
-            ctx.note("it covers most of the frame and all of its edge; should it be inverted?")
-        return (joined.inverted() if self.invert else joined).grown(self._radius(ctx))
+        if self.invert:
+            joined = with_true_black(joined.inverted())
+        elif doubt := _doubt(joined):
+            ctx.note(doubt)
+        return joined.grown(self._radius(ctx))
 
     def _radius(self, ctx: Context) -> float:
         """Never rounded away: a margin that was asked for is still there in a proxy."""
         return max(self.grow * ctx.scale, 1) if self.grow else 0
 
 
-def _looks_inverted(found: matte.Matte) -> bool:
-    if found.region != found.display_window:
-        return False
-    alpha = found.alpha
-    edge = min(alpha[[0, -1]].min(), alpha[:, [0, -1]].min())
-    return bool(edge > 0.5 and alpha.min() < 0.5 < alpha.mean())
+def _doubt(found: matte.Matte) -> str | None:
+    """Why this may not be the matte that was meant."""
+    window, alpha = found.display_window, found.alpha
+    if alpha.size < window.width * window.height / 2:
+        return None
+    edge = np.concatenate([alpha[0], alpha[-1], alpha[:, 0], alpha[:, -1]])
+    if np.mean(edge > 0.5) > 0.6 and alpha.min() < 0.5 < alpha.mean():
+        return "it covers most of the frame and of its edge; should it be inverted?"
+    if found.region & window == window and alpha.min() > 0:
+        return "it covers every pixel of a frame; is it the right file and channel?"
+    return None

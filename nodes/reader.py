@@ -4,6 +4,7 @@ import os
 import re
 from collections.abc import Sequence
 from dataclasses import replace
+from itertools import pairwise
 from pathlib import Path
 from typing import Literal
 
@@ -19,9 +20,13 @@ from cleanplate.engine.media.proxy import scaled
 from cleanplate.engine.media.reading import read_image
 from cleanplate.engine.media.sequence import FilePattern, nothing_found
 from cleanplate.engine.media.stores import ArrayStore
+from cleanplate.engine.schedule.frames import describe_frames
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import IMAGE
+
+_WIDEST_GAP = 1000
+"""Beyond this a file is taken for a stray, and refused before all those frames are planned."""
 
 
 class Reader(Node):
@@ -42,6 +47,8 @@ class Reader(Node):
 
     _movie: Movie | None = PrivateAttr(None)
     """Its index and decoders, which all frames share."""
+    _doubt: str | None = PrivateAttr(None)
+    """Why the files that were found may not be those that were meant."""
 
     @field_validator("frames", mode="before")
     @classmethod
@@ -57,16 +64,17 @@ class Reader(Node):
         pattern = self._pattern()
         if not pattern and not os.path.isfile(self.path):
             raise CleanplateError(nothing_found(self.path))
+        on_disk = None
         if is_movie(self.path):
             self._movie = Movie(self.path)
-            on_disk: Sequence[int] = self._frames_in(self._movie)
+            on_disk = self._frames_in(self._movie)
         elif self.first_frame is not None:
             raise CleanplateError("first_frame is for a movie; files keep their own numbers")
-        else:
-            on_disk = self._frames_on_disk(pattern) if pattern else []
-        if self.frames:
-            return _frame_range(self.frames)
-        return range(on_disk[0], on_disk[-1] + 1) if on_disk else None
+        elif pattern:
+            on_disk = self._extent(pattern)
+        elif sequence := FilePattern.around(self.path):
+            self._doubt = f"{self.path.name} is one still; for its sequence, give {sequence.name}"
+        return _frame_range(self.frames) if self.frames else on_disk
 
     def files_read(self, frame: int) -> Sequence[Path]:
         return [self._file(frame)[0]]
@@ -85,24 +93,47 @@ class Reader(Node):
                 raise _absent(f"{self.path} has only frames {frames[0]}-{frames[-1]}")
             held = min(max(ctx.frame, frames[0]), frames[-1])
             position, index = ctx.frame - self._first, held - self._first
-            image = self._movie.image(position, index, self.colour_space, ctx.memo, announce)
+            image = self._movie.image(position, index, self.colour_space, ctx.memo)
         else:
             path, present = self._file(ctx.frame)
             if not present and self.missing == "error":
                 raise _absent(f"{path} is {self._why_absent(ctx)}")
-            image = read_image(path, self.colour_space, ctx.memo, announce)
-        image = scaled(image, ctx.scale, ctx.memo)
+            image = read_image(path, self.colour_space, ctx.memo)
+        for doubt in filter(None, (self._doubt, self._turned(image))):
+            ctx.note(doubt)
+        image = scaled(replace(image, on_assumed=announce), ctx.scale, ctx.memo)
         return image if present or self.missing == "hold" else _blacked(image)
 
     def _why_absent(self, ctx: Context) -> str:
         if not self._allows(ctx.frame):
             return f"outside the frames {self.frames}"
-        if ctx.frame in ctx.shot:
-            return "missing"
-        return f"missing, as the sequence has frames {ctx.shot[0]}-{ctx.shot[-1]}"
+        on_disk = pattern.frames() if (pattern := self._pattern()) else []
+        return f"missing, as the sequence has frames {_listed(on_disk)}"
 
     def _pattern(self) -> FilePattern | None:
-        return None if is_movie(self.path) else FilePattern.of(self.path)
+        """A file's own name may have a mark in it."""
+        pattern = None if is_movie(self.path) else FilePattern.of(self.path)
+        return None if pattern and os.path.isfile(self.path) and not pattern.frames() else pattern
+
+    def _turned(self, image: Image) -> str | None:
+        header = image.parts[0].metadata
+        if header is None or header.get_int_attribute("Orientation", 1) <= 1:
+            return None
+        return f"viewers turn or flip {self.path.name}, but its pixels are used as they are stored"
+
+    def _extent(self, pattern: FilePattern) -> range:
+        on_disk = self._frames_on_disk(pattern)
+        extent = range(on_disk[0], on_disk[-1] + 1)
+        if self.frames:
+            return extent
+        if self.missing == "error" and any(b - a > _WIDEST_GAP for a, b in pairwise(on_disk)):
+            raise CleanplateError(
+                f"{self.path} has frames {_listed(on_disk)}; "
+                "move the stray files away, or set frames or missing"
+            )
+        if left_out := pattern.near_misses(extent):
+            self._doubt = f"{left_out[0]} is left out, as it is not spelled like {self.path.name}"
+        return extent
 
     @property
     def _first(self) -> int:
@@ -117,8 +148,7 @@ class Reader(Node):
 
     def _file(self, frame: int) -> tuple[Path, bool]:
         """The file that gives this frame's pixels or header, and whether it is the frame's own."""
-        pattern = self._pattern()
-        if not pattern:
+        if not (pattern := self._pattern()):
             return self.path, True
         if self._allows(frame) and (own := pattern.existing(frame)):
             return own, True
@@ -140,6 +170,11 @@ class Reader(Node):
         if allowed := list(filter(self._allows, found)):
             return allowed
         raise CleanplateError(f"{self.path} has frames {found[0]}-{found[-1]}, not {self.frames}")
+
+
+def _listed(frames: Sequence[int]) -> str:
+    listed = describe_frames(frames).split(",")
+    return ",".join(listed if len(listed) <= 8 else [*listed[:4], "...", *listed[-3:]])
 
 
 def _absent(problem: str) -> CleanplateError:

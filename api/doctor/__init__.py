@@ -7,7 +7,8 @@ from itertools import chain
 from cleanplate.api.doctor import gpu, installation
 from cleanplate.api.doctor.finding import Finding
 from cleanplate.engine.devices.choice import choose
-from cleanplate.engine.schedule.settings import Settings, usable_cores
+from cleanplate.engine.schedule.machine import usable_cores
+from cleanplate.engine.schedule.settings import Settings
 
 
 def diagnose(

@@ -13,6 +13,7 @@ from cleanplate.engine.graph.parameters import Parameters, bind_parameters
 from cleanplate.engine.graph.variables import expand
 
 MOST_NODES = 2000
+MOST_VARIABLES = 1000
 LONGEST_CHAIN = 80
 """Evaluation recurses upstream, and the interpreter's recursion limit is not ours to change."""
 
@@ -53,6 +54,8 @@ def wiring(graph: GraphDeclaration) -> dict[str, Inputs]:
 
 def _resolve_variables(graph: GraphDeclaration, strict: bool = True) -> dict[str, str | None]:
     """A variable may use those above it."""
+    if len(graph.variables) > MOST_VARIABLES:
+        raise graph.error(("variables",), f"a graph may have at most {MOST_VARIABLES} variables")
     resolved: dict[str, str | None] = {}
     for name, text in graph.variables.items():
         try:

@@ -4,6 +4,7 @@ from collections.abc import Collection, Iterable
 from difflib import get_close_matches
 
 MOST_LISTED = 12
+_LONGEST_SHOWN = 200
 
 
 def nearest(name: str, known: Iterable[str]) -> str | None:
@@ -12,6 +13,7 @@ def nearest(name: str, known: Iterable[str]) -> str | None:
 
 
 def unknown(kind: str, name: str, known: Collection[str]) -> str:
+    name = name[:_LONGEST_SHOWN]
     message = f"unknown {kind} '{name}'"
     if near := nearest(name, known):
         return f"{message}; did you mean '{near}'?"

@@ -16,8 +16,9 @@ from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.graph.variables import expand
 
-_ESCAPED = re.compile(r"[\0-\x1f\x85\u2028\u2029]")
+_ESCAPED = re.compile(r"[\0-\x1f\x85\xa0\u2028\u2029]")
 """What the backslashes of a Windows path become in double quotes."""
+_BARE_VARIABLE = re.compile(r"\$(?!F\d?\b)([A-Za-z_][A-Za-z0-9_]*)")
 
 
 @dataclass(frozen=True)
@@ -102,7 +103,7 @@ def _keys(declared: Any, variables: Mapping[str, str | None]) -> Keys | None:
 
 def _value(kind: type[Node], parameter: str, value: Any, graph: GraphDeclaration) -> Any:
     if is_path(kind, parameter):
-        return _absolute(value, graph.folder)
+        return _absolute(value, graph)
     if isinstance(value, str):
         # Graph files hold only text, and pydantic does not parse text for a choice of numbers.
         for annotation in _annotations(kind.model_fields[parameter].annotation):
@@ -111,16 +112,24 @@ def _value(kind: type[Node], parameter: str, value: Any, graph: GraphDeclaration
     return value
 
 
-def _absolute(value: Any, folder: Path) -> Any:
+def _absolute(value: Any, graph: GraphDeclaration) -> Any:
     if isinstance(value, list | tuple):
-        return [_absolute(item, folder) for item in value]
+        return [_absolute(item, graph) for item in value]
     if isinstance(value, str):
         if not value or _ESCAPED.search(value):
             raise GraphError(f"{value!r} is not a path; put Windows paths in single quotes")
         if os.name != "nt" and PureWindowsPath(value).drive and not value.startswith("/"):
             raise GraphError(f"'{value}' is a Windows path, which this machine cannot reach")
+        for name in _BARE_VARIABLE.findall(value):
+            if name in graph.variables:
+                raise GraphError(f"${name} is not replaced; write ${{{name}}}")
+            if name in os.environ:
+                raise GraphError(
+                    f"${name} is not read from the environment; "
+                    f"write ${{{name}}}, and give it with --set {name}=${name}"
+                )
         value = Path(value.replace("\\", "/"))
-    return folder / os.path.expanduser(value) if isinstance(value, Path) else value
+    return graph.folder / os.path.expanduser(value) if isinstance(value, Path) else value
 
 
 def _annotations(annotation: Any) -> Iterator[Any]:

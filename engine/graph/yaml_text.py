@@ -18,7 +18,9 @@ DEEPEST = 32
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _EXTENSION = re.compile(r"\.[A-Za-z]\w*$")
-_CUT_OFF_PATH = re.compile(r"\s*#(?!\s).*\.[A-Za-z]\w*\s*$")
+_CUT_OFF_PATH = re.compile(r"\s*#(?:(?!\s).*\.[A-Za-z]\w*|[0-9]\S*)\s*$")
+"""A comment that is more likely the rest of a path, as in `a ####.exr` or `take #2`."""
+_NOTHING_MORE = re.compile(r"[ \t]*[#\r\n\0]")
 _HINTS = {
     "'\\t'": "indent with spaces, not tabs",
     "escape": "put Windows paths in single quotes",
@@ -46,19 +48,37 @@ def read_yaml(graph: GraphDeclaration, data: bytes) -> Any:
 
 
 class _Loader(yaml.BaseLoader):
+    values = 0
+
+    def compose_node(self, parent: Any, index: Any) -> Any:
+        self.values += 1
+        if self.values > MOST_VALUES:
+            raise self._refusal(f"a graph may have at most {MOST_VALUES} values")
+        return super().compose_node(parent, index)
+
     def fetch_more_tokens(self) -> None:
         # The scanner is quadratic, and the composer recursive, in the depth of nesting.
         if self.flow_level + len(self.indents) > DEEPEST:
-            problem = f"values may be nested at most {DEEPEST} deep"
-            raise yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
-        super().fetch_more_tokens()
+            raise self._refusal(f"values may be nested at most {DEEPEST} deep")
+        try:
+            super().fetch_more_tokens()
+        except (ValueError, OverflowError):
+            raise self._refusal("found an escape that is no character") from None
 
     def scan_to_next_token(self) -> None:
-        # YAML allows tabs between the tokens of a line, and PyYAML forgets to.
+        # YAML allows tabs wherever they do not indent, and PyYAML forgets to.
         super().scan_to_next_token()
-        while self.peek() == "\t" and (self.flow_level or not self.allow_simple_key):
-            self.forward()
+        while self.peek() == "\t" and not self._is_indentation():
+            while self.peek() in " \t":
+                self.forward()
             super().scan_to_next_token()
+
+    def _is_indentation(self) -> bool:
+        starts_line = self.allow_simple_key and not self.flow_level
+        return starts_line and not _NOTHING_MORE.match(self.buffer, self.pointer)
+
+    def _refusal(self, problem: str) -> yaml.MarkedYAMLError:
+        return yaml.MarkedYAMLError(problem=problem, problem_mark=self.get_mark())
 
 
 class _Builder:
@@ -85,8 +105,11 @@ class _Builder:
         rest = mark.buffer[mark.pointer : mark.pointer + 1024].partition("\n")[0].rstrip("\0")
         if _CUT_OFF_PATH.match(rest) and not _EXTENSION.search(text):
             whole = (text + rest).strip()
-            message = f"YAML reads a # after a space as a comment; write '{whole}' in quotes"
-            raise self.graph.error(place, message)
+            raise self.graph.error(
+                place,
+                f"YAML reads a # after a space as a comment; write '{whole}' in quotes, "
+                "or put a space after the # of a comment",
+            )
         return None if text in _NULLS else text
 
     def _mapping(self, node: yaml.Node, place: Place, depth: int) -> dict[str, Any]:
@@ -100,8 +123,10 @@ class _Builder:
                 raise self.graph.error(inner, f"duplicate key '{key.value}'")
             entries[key.value] = self.build(value, inner, depth)
         merged = entries.pop("<<", [])
+        inherited: dict[str, Any] = {}
         for defaults in merged if isinstance(merged, list) else [merged]:
             if not isinstance(defaults, dict):
                 raise self.graph.error((*place, "<<"), "only a mapping can be merged")
-            entries = defaults | entries
-        return entries
+            for name, value in defaults.items():
+                inherited.setdefault(name, value)
+        return inherited | entries

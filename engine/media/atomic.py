@@ -1,5 +1,6 @@
 """Files that are either complete or absent."""
 
+import errno
 import hashlib
 import os
 import secrets
@@ -14,6 +15,7 @@ PARTIAL = ".partial"
 @contextmanager
 def atomic_path(path: Path) -> Iterator[Path]:
     """A hidden name to write to, which becomes `path` if the block succeeds. Makes folders."""
+    check_writable(path.parent)
     path.parent.mkdir(parents=True, exist_ok=True)
     temporary = path.with_name(f"{_prefix(path)}-{secrets.token_hex(8)}{PARTIAL}")
     before = _identity(path)
@@ -27,6 +29,15 @@ def atomic_path(path: Path) -> Iterator[Path]:
                 raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def check_writable(folder: Path) -> None:
+    """Raises `OSError` if no file could be made there. The folder need not exist yet."""
+    nearest = next(f for f in (folder, *folder.absolute().parents) if os.path.exists(f))
+    if not os.path.isdir(nearest):
+        raise OSError(errno.ENOTDIR, f"{nearest} is not a folder")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise OSError(errno.EACCES, f"{nearest} is read-only")
 
 
 class Leftovers:

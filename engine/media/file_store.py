@@ -108,6 +108,8 @@ def opened(path: Path) -> Iterator["ImageInput"]:
     file = oiio.ImageInput.open(str(path), hints)
     if file is None:
         problem = oiio.geterror()
+        if "could not find a format reader" in problem:
+            problem = "it is neither a known kind of image, nor a movie named .mov or .mp4"
         try:
             with path.open("rb") as raw:
                 raise unreadable(path, problem if raw.read(1) else "the file is empty")

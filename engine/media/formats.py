@@ -131,4 +131,4 @@ def erase_attributes(header: "ImageSpec", pattern: str) -> None:
 def rings(part: Part, file_format: str) -> bool:
     """Whether its compression leaves ripples beside edges."""
     lossy = compression_of(part) in ("jpeg", "dwaa", "dwab")
-    return lossy or file_format in (JPEG.name, MOVIE.name)
+    return lossy or file_format in (JPEG.name, MOVIE.name, "webp")

@@ -30,12 +30,7 @@ def _no_memo(tag: Hashable, compute: Callable[[], Any]) -> Any:
     return compute()
 
 
-def read_image(
-    path: Path,
-    colour_space: str | None = None,
-    memo: Memo = _no_memo,
-    on_assumed: Callable[[ColourSpace], None] = lambda space: None,
-) -> Image:
+def read_image(path: Path, colour_space: str | None = None, memo: Memo = _no_memo) -> Image:
     """`memo` holds decoded strips. The colour space is worked out only if something uses it."""
     with opened(path) as file:
         file_format = file.format_name()
@@ -49,12 +44,9 @@ def read_image(
 
     @cache
     def find_colour_space() -> ColourSpace:
-        if colour_space:
-            return named_space(colour_space)
-        space = detect_space(path, file_format, header)
-        if space.assumed:
-            on_assumed(space)
-        return space
+        return (
+            named_space(colour_space) if colour_space else detect_space(path, file_format, header)
+        )
 
     return Image(
         tuple(parts),

@@ -5,7 +5,8 @@ from contextlib import contextmanager
 from functools import partial
 
 from cleanplate.engine.cache.digest import digest, file_stamp
-from cleanplate.engine.media.atomic import Leftovers
+from cleanplate.engine.errors import NodeError
+from cleanplate.engine.media.atomic import Leftovers, check_writable
 from cleanplate.engine.schedule.outputs import Output
 from cleanplate.engine.schedule.workers import Workers
 from cleanplate.engine.schedule.workspace import Workspace, blame
@@ -36,6 +37,16 @@ class Ledger:
             if left:
                 remaining[sink] = left
         return remaining
+
+    def check_folders(self, writes: Mapping[Output, Sequence[int]]) -> None:
+        """So that a folder that cannot be written is found before the analysis, not after it."""
+        for sink, frames in writes.items():
+            for path in self._files[sink, frames[0]]:
+                try:
+                    check_writable(path.parent)
+                except OSError as error:
+                    problem = f"cannot write {path}: {error.strerror}"
+                    raise NodeError(sink.node, frames[0], problem) from error
 
     @contextmanager
     def recording(self, sink: Output, frames: Sequence[int]) -> Iterator[None]:

@@ -1,8 +1,10 @@
 """One evaluation of a graph: its threads, its caches and what it has learnt of its files."""
 
+import logging
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, suppress
 from typing import Any, Self
 
 from cleanplate.engine.contract.ports import PortType
@@ -13,6 +15,12 @@ from cleanplate.engine.graph.names import unknown
 from cleanplate.engine.schedule.analysis import PassResults, ScanResults, results_of
 from cleanplate.engine.schedule.frames import FrameRequest, describe_frames, parse_frames
 from cleanplate.engine.schedule.ledger import Ledger
+from cleanplate.engine.schedule.machine import (
+    memory_limit,
+    memory_per_thread,
+    threads_that_fit,
+    usable_cores,
+)
 from cleanplate.engine.schedule.outputs import Converted, Output
 from cleanplate.engine.schedule.overwrites import refuse_overwrites
 from cleanplate.engine.schedule.plan import Stage, check_needs, prepare
@@ -24,6 +32,7 @@ from cleanplate.engine.schedule.workers import Workers
 from cleanplate.engine.schedule.workspace import Workspace, blame
 from cleanplate.engine.schedule.writing import write
 from cleanplate.engine.values.region import Region
+from cleanplate.engine.values.types import IMAGE
 
 Job = list[tuple[Callable[[int], object], int]]
 """Actions and their frames, for one thread to do in order."""
@@ -44,7 +53,7 @@ class Session:
                 self._add(node)
             except NodeError as error:
                 raise graph.error(("nodes", node.name), error.cause) from error
-        self._workers = Workers(self._workspace)
+        self._workers = Workers(self._workspace, settings.threads or self._default_threads())
 
     def __enter__(self) -> Self:
         return self
@@ -120,6 +129,7 @@ class Session:
         with self._sequence({sink.site: at for sink, at in sinks.items()}):
             ledger = Ledger(sinks, self._workspace)
             if sinks := ledger.unfinished(self._workers) if resume else sinks:
+                ledger.check_folders(sinks)
                 prepare(dict(sinks.items()), self._workers, self._analyse)
                 write(sinks, ledger, self._workspace, self._workers)
 
@@ -136,6 +146,26 @@ class Session:
 
     def source(self, node: str, name: str, is_pass: bool) -> Source:
         return self.sites[node].find(name)[0] if is_pass else self._outputs[node, name]
+
+    def _default_threads(self) -> int:
+        pixels = max(self._source_areas(), default=0)
+        fitting = threads_that_fit(pixels, self._workspace.settings.memory)
+        if not fitting:
+            needed = memory_per_thread(pixels) + self._workspace.settings.memory
+            self._workspace.note(
+                f"this render may need {needed >> 20}M of memory and may use "
+                f"{memory_limit() >> 20}M, so the system may kill it",
+                logging.WARNING,
+            )
+        return max(min(usable_cores(), fitting), 1)
+
+    def _source_areas(self) -> Iterator[int]:
+        """From the first header of each node that reads pictures. The render reports failures."""
+        for output in self._outputs.values():
+            site, frame = output.site, (output.domain or [STILL_FRAME])[0]
+            with suppress(NodeError), blame(site.name, frame):
+                if output.type is IMAGE and not site.inputs and site.node.files_read(frame):
+                    yield math.prod(output.definition(frame).shape)
 
     def _share_out(self, frames: FrameRequest | None) -> dict[str, Sequence[int]]:
         sinks = [site for site in self.sites.values() if not site.node.outputs]
@@ -193,7 +223,9 @@ class Session:
     def _analyse(self, stage: Stage) -> None:
         claimed: set[str] = set()
         sources, jobs = [], []
-        for step in stage:
+        # A pass that several nodes share goes by the name of the first of them.
+        order = list(self.sites)
+        for step in sorted(stage, key=lambda step: order.index(step.source.node)):
             results = step.source
             assert isinstance(results, PassResults)
             job: Job = []

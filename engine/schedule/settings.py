@@ -1,10 +1,8 @@
 """How a graph is rendered. `scale` changes the pixels, and the device their last bits."""
 
-import math
 import os
 import re
 from collections.abc import Callable
-from contextlib import suppress
 from dataclasses import dataclass, field
 from pathlib import Path
 from threading import Event
@@ -13,12 +11,10 @@ from typing import Literal
 import platformdirs
 
 from cleanplate.engine.errors import GraphError
+from cleanplate.engine.schedule.machine import default_memory
 
-DEFAULT_MEMORY = 768 << 20
 LEAST_VIDEO_MEMORY = 64 << 20
-MEMORY_PER_THREAD = 512 << 20
 MOST_THREADS = 1024
-CGROUP = Path("/sys/fs/cgroup")
 
 
 @dataclass(frozen=True)
@@ -33,8 +29,8 @@ class Progress:
 @dataclass(frozen=True)
 class Settings:
     threads: int | None = None
-    """By default, one for each core that this process may use."""
-    memory: int = field(default_factory=lambda: default_memory())
+    """By default, one for each core that this process may use, as far as memory allows."""
+    memory: int = field(default_factory=default_memory)
     """The memory cache's budget, in bytes."""
     cache: Path | str | Literal[False] | None = None
     """The disk cache's folder. By default `$CLEANPLATE_CACHE`, else the user's cache folder.
@@ -69,32 +65,3 @@ class Settings:
     def cache_folder(self) -> Path:
         folder = self.cache or os.environ.get("CLEANPLATE_CACHE")
         return Path(folder or platformdirs.user_cache_dir("cleanplate")).expanduser().absolute()
-
-
-def usable_cores(cgroup: Path = CGROUP) -> int:
-    """`os.cpu_count` alone would count the whole machine from inside a container."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
-    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
-        with suppress(OSError, ValueError):
-            quota, period = (int(n) for file in files for n in (cgroup / file).read_text().split())
-            if quota > 0:
-                cores = min(cores, math.ceil(quota / period))
-    return cores
-
-
-def memory_limit(cgroup: Path = CGROUP) -> int:
-    """A container's, in bytes. Outside one it is more than any machine has."""
-    for file in ("memory.max", "memory/memory.limit_in_bytes"):
-        with suppress(OSError, ValueError):
-            return int((cgroup / file).read_text())
-    return 1 << 62
-
-
-def default_memory(cgroup: Path = CGROUP) -> int:
-    return min(DEFAULT_MEMORY, memory_limit(cgroup) // 4)
-
-
-def default_threads(cgroup: Path = CGROUP) -> int:
-    """Each thread holds frames in progress, on top of the memory cache."""
-    return max(min(usable_cores(cgroup), memory_limit(cgroup) // MEMORY_PER_THREAD), 1)

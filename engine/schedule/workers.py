@@ -7,7 +7,6 @@ from functools import partial
 from typing import Any, TypeVar
 
 from cleanplate.engine.errors import Cancelled
-from cleanplate.engine.schedule.settings import default_threads
 from cleanplate.engine.schedule.workspace import Workspace
 from cleanplate.kernels.threads import Pool
 
@@ -16,8 +15,8 @@ R = TypeVar("R")
 
 
 class Workers:
-    def __init__(self, workspace: Workspace) -> None:
-        self.threads = workspace.settings.threads or default_threads()
+    def __init__(self, workspace: Workspace, threads: int) -> None:
+        self.threads = threads
         self._workspace = workspace
         self._pool = Pool(self.threads, workspace.device.enter)
 

@@ -36,6 +36,8 @@ class Image:
     has_palette: bool = False
     nbytes: int = 0
     """What this object holds that no other image or cache entry does."""
+    on_assumed: Callable[[ColourSpace], None] | None = None
+    """Told when a colour space that is only a guess is used."""
 
     @classmethod
     def from_array(
@@ -67,7 +69,10 @@ class Image:
 
     @cached_property
     def colour_space(self) -> ColourSpace:
-        return self.find_colour_space()
+        space = self.find_colour_space()
+        if space.assumed and self.on_assumed:
+            self.on_assumed(space)
+        return space
 
     @property
     def data_window(self) -> Region:

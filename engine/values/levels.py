@@ -1,12 +1,15 @@
-"""Brings a matte that was saved in another range to 0..1."""
+"""Brings a matte that was saved in another range, or with a noisy black, to 0..1."""
 
 import numpy as np
 
 from cleanplate.engine.media.depth import Floats, Samples
+from cleanplate.engine.values.matte import Matte
 
 _HIGHEST_BLACK = 0.1
 """Above the black of video range, of Cineon and of ACEScct."""
 _LEAST_FLAT = 0.01
+_LEAST_SPECKS = 0.01
+"""The share of a frame that faint specks must cover to be noise, and not fine detail."""
 
 
 def at_full_scale(values: Samples) -> Samples:
@@ -21,8 +24,32 @@ def at_full_scale(values: Samples) -> Samples:
     return values
 
 
-def without_lifted_black(alpha: Floats) -> Floats | None:
-    """None unless black is a flat dark grey, which a removal would take for matte everywhere."""
+def with_true_black(matte: Matte) -> Matte:
+    """A removal would take a dark grey or a noisy black for matte, all over the frame."""
+    window = matte.display_window
+    inside = matte.region & window
+    if inside.width * inside.height < 0.8 * window.width * window.height:
+        return matte
+    alpha = _without_lifted_black(matte.alpha) if inside == window else None
+    if alpha is None:
+        alpha = _without_specks(matte.alpha)
+    return matte if alpha is None else Matte.from_array(alpha, matte.region, window, matte.origin)
+
+
+def _without_specks(alpha: Floats) -> Floats | None:
+    """A soft edge or a faint wire is smooth in some direction. Dither and noise are not."""
+    step = max(len(alpha) // 64, 1)
+    above, row, below = (alpha[first : len(alpha) - 2 + first : step] for first in range(3))
+    middle, around = row[:, 1:-1], [above[:, 1:-1], below[:, 1:-1], row[:, :-2], row[:, 2:]]
+    specks = (middle <= _HIGHEST_BLACK) & (middle > np.maximum.reduce(around))
+    if not specks.size or specks.mean() < _LEAST_SPECKS:
+        return None
+    # Only some rows were looked at, so the others may reach a little higher.
+    floor = min(1.5 * float(middle[specks].max()), 1.5 * _HIGHEST_BLACK)
+    return np.where(alpha > floor, alpha, np.float32(0))
+
+
+def _without_lifted_black(alpha: Floats) -> Floats | None:
     black = _flat_level(alpha[alpha <= _HIGHEST_BLACK], _LEAST_FLAT * alpha.size)
     if not black:
         return None

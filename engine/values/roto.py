@@ -10,9 +10,10 @@ from cleanplate.engine.media.depth import Floats, Samples, to_float
 from cleanplate.engine.media.formats import rings
 from cleanplate.engine.media.part import Channel, Part, runs
 from cleanplate.engine.values.image import Image
-from cleanplate.engine.values.levels import at_full_scale, without_lifted_black
+from cleanplate.engine.values.levels import at_full_scale, with_true_black
 from cleanplate.engine.values.matte import Matte
 
+_BORDER = 3
 _JPEG_BLOCK = 8
 _RINGING = 0.25
 """The most that a lossy codec is taken to overshoot, as a share of the edge beside it."""
@@ -53,7 +54,7 @@ def _from_layer(image: Image, layer: Part) -> Matte:
     if not (alphas and others):
         return _brightest(image, layer, layer.channels)
     alpha = _brightest(image, layer, alphas)
-    opaque = alpha.region == layer.data_window and alpha.alpha.min() == 1
+    opaque = alpha.region == layer.data_window and _is_opaque(alpha.alpha)
     if alpha.region and not opaque:
         return alpha
     colour = _brightest(image, layer, others)
@@ -63,6 +64,12 @@ def _from_layer(image: Image, layer: Part) -> Matte:
         return colour if black > _LEAST_BLACK or white > 0.5 else alpha
     # A rectangle cropped to its bounds, or no alpha. The colour may be a plate or a solid.
     return colour if black and white and black + white > 0.5 else alpha
+
+
+def _is_opaque(alpha: Floats) -> bool:
+    """A resize or a lossy save leaves a solid alpha just short of 1, and softens its border."""
+    inner = alpha[_BORDER:-_BORDER, _BORDER:-_BORDER]
+    return bool((inner if inner.size else alpha).min() > 0.98)
 
 
 def _brightest(image: Image, part: Part, channels: Sequence[Channel]) -> Matte:
@@ -77,9 +84,7 @@ def _brightest(image: Image, part: Part, channels: Sequence[Channel]) -> Matte:
     if not lossy:  # There, a lone code of 1 is noise.
         values = at_full_scale(values)
     matte = Matte.from_array(values, part.data_window, part.display_window, image.origin)
-    everywhere = matte.region & part.display_window == part.display_window
-    if everywhere and (lowered := without_lifted_black(matte.alpha)) is not None:
-        matte = Matte.from_array(lowered, matte.region, part.display_window, image.origin)
+    matte = with_true_black(matte)
     if matte.region and lossy and not channels[0].is_alpha:
         alpha = _without_ringing(matte.over(region := matte.region.grown(1) & part.data_window))
         return Matte.from_array(alpha, region, part.display_window, image.origin)

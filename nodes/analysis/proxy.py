@@ -11,6 +11,8 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame, Reduction
 from cleanplate.engine.contract.serialiser import record_serialiser
 from cleanplate.engine.devices.device import current
+from cleanplate.engine.errors import GraphError
+from cleanplate.engine.media.reading import check_size
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.mesh_flow import Layout
@@ -31,6 +33,7 @@ from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
 from cleanplate.nodes.analysis.plate_pixels import linear_on_device
 
 MATTES = ("mask", "holdout", "surface")
+_LEAST_SIDE = 8
 _STRIP_ROWS = 128
 
 
@@ -53,6 +56,12 @@ class FindLayout(Reduction[Layout]):
 
     def compute(self, ctx: Context) -> Layout:
         window = reduce(or_, (ctx.fetch("source", frame).data_window for frame in ctx.shot))
+        if min(window.shape) < _LEAST_SIDE:
+            raise GraphError(
+                f"the plate is {window.width}x{window.height} at this render's scale, "
+                f"and needs at least {_LEAST_SIDE} pixels a side"
+            )
+        check_size(window)
         # By area, so that overscan or an unusual shape does not halve the resolution.
         factor = max(1, int((window.width * window.height * 16 / 9) ** 0.5 / self.size + 0.05))
         width, height = -(-window.width // factor), -(-window.height // factor)

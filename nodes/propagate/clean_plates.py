@@ -10,7 +10,6 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import convert
-from cleanplate.engine.media.movie.reading import as_grabbed_from
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
@@ -42,7 +41,7 @@ class PreparePaint(PerFrame[Paint]):
     def compute(self, ctx: Context) -> Paint:
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
-        painted = as_grabbed_from(plate, ctx.fetch("clean_plates", index=self.index))
+        painted = _as_painted_on(plate, ctx.fetch("clean_plates", index=self.index))
         if painted.display_window != plate.display_window:
             sizes = [
                 f"{i.display_window.width}x{i.display_window.height}" for i in (painted, plate)
@@ -60,6 +59,16 @@ class PreparePaint(PerFrame[Paint]):
         if holdout := fetch_matte(ctx, "holdout", plate):
             hidden |= holdout.over(window) > 0
         return Paint(image, make_proxy(image, hidden, layout))
+
+
+def _as_painted_on(plate: Image, painted: Image) -> Image:
+    """Paint programs drop a file's colour tags, and leave its values as they were."""
+    guess, space = painted.find_colour_space(), plate.colour_space
+    if not guess.assumed or (space.is_linear and not guess.is_linear):
+        return painted
+    holds_codes = not guess.is_linear or painted.format == plate.format
+    space = space if holds_codes else space.linear
+    return replace(painted, find_colour_space=lambda: space, on_assumed=None)
 
 
 def _premultiplied(painted: Image, plate: Image, region: Region) -> Floats:

@@ -19,6 +19,7 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, Packed, any_in_blocks, clear_at
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, hidden_pixels, make_proxy
+from cleanplate.nodes.propagate.checks import check_hole
 from cleanplate.nodes.propagate.extras import extra_channels, render_extras
 from cleanplate.nodes.propagate.layers import Background, Keys, background
 from cleanplate.nodes.propagate.needs import propagation_needs
@@ -108,6 +109,7 @@ class MakeKeys(Scan[Key]):
         keys = [
             (ctx.fetch("keys", frame).donor(extras), 1.0) for frame in unchanged.latest.tolist()
         ]
+        check_hole(ctx, plate, hole, extras, self.frames_needed(ctx)["proxy"])
         target = Target.around(ctx, hole)
         if _is_covered(ctx, target, self.steering, keys):
             return unchanged

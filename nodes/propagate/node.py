@@ -26,6 +26,8 @@ from cleanplate.nodes.propagate.schedule import nearest_allowed
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.target import Target, replacement
 
+_NOTHING_TO_FILL = "the mask is empty or held out on some frames, which are left as they are"
+
 
 class Propagate(PlateNode):
     """Fills the mask from the frames that show what is behind it, and invents what none does."""
@@ -110,12 +112,16 @@ class Propagate(PlateNode):
         plate: Image = ctx.fetch("source")
         extra_channels(plate, self.channels)
         mask = fetch_matte(ctx, "mask", plate)
-        return None if mask and mask.region else "source"
+        if mask and mask.region:
+            return None
+        ctx.note(_NOTHING_TO_FILL)
+        return "source"
 
     def render(self, ctx: Context) -> Fill:
         plate: Image = ctx.fetch("source")
         hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
         if not hole.region:
+            ctx.note(_NOTHING_TO_FILL)
             nothing = hole.alpha
             colour = np.dstack([nothing] * 3)
             return Fill(plate, hole.region, nothing, colour, nothing, nothing, nothing)

@@ -1,12 +1,15 @@
 """Whole removals, from plates and mattes as they come from elsewhere."""
 
+import os
+
 import numpy as np
 import pytest
 
-from cleanplate.api import CleanplateError, remove_graph
+from cleanplate.api import IMAGE, CleanplateError, GraphError, NodeError, remove_graph
+from cleanplate.engine.media.colour import named_space
 
 from support.files import pixels_of, save
-from support.shots import PAINT, decibels, disc, display, pan
+from support.shots import PAINT, Shot, decibels, disc, display, load_frames, pan
 
 SIZE = (48, 64)
 HOLE = disc(32, 24, 8, SIZE)
@@ -80,3 +83,101 @@ def test_a_mask_with_other_frame_numbers_says_which(tmp_path):
         save(tmp_path / f"mask.{frame}.exr", HOLE)
     with pytest.raises(CleanplateError, match="the sequence has frames 1001-1002"):
         remove(tmp_path, pan(4, size=SIZE), tmp_path / "mask.####.exr")
+
+
+@pytest.fixture
+def shot(tmp_path):
+    return Shot(tmp_path, pan(4, size=SIZE), HOLE)
+
+
+def command(shot, *options):
+    return "remove", shot.plate, "--mask", shot.mask, "--output", shot.output, *options
+
+
+@pytest.mark.parametrize("count", [1, 2])
+def test_the_shortest_shots(tmp_path, count):
+    assert min(Shot(tmp_path, pan(count, size=SIZE), HOLE).scores()) > 18
+
+
+def test_a_plate_too_small_to_analyse_is_refused(shot):
+    with pytest.raises(GraphError, match="is 7x5 at this render's scale, and needs at least 8"):
+        shot.graph().render(scale=0.1)
+    shot.graph().render(scale=1 / 6)
+    assert load_frames(shot.output)[0].shape == (8, 11, 3)
+
+
+def test_gaps_in_plates_and_mattes_can_be_bridged_from_the_command_line(shot, cleanplate):
+    for name in ("plate.1002.exr", "mask.1004.exr"):
+        (shot.folder / name).unlink()
+    code, _, errors = cleanplate(*command(shot))
+    assert code == 1
+    assert "plate.1002.exr is missing" in errors
+    code, _, errors = cleanplate(*command(shot, "--missing", "hold", "--missing-mattes", "black"))
+    assert code == 0
+    assert "the mask is empty or held out on some frames" in errors
+    first, _, _, last = load_frames(shot.output)
+    assert decibels(first, shot.truth[0], HOLE) > 18
+    np.testing.assert_array_equal(last, shot.frames[3])
+
+
+def test_a_mask_over_everything_is_refused_unless_some_frame_is_clear(tmp_path):
+    truth, full = pan(4, speed=(0, 0), size=SIZE), np.ones(SIZE, np.float32)
+    with pytest.raises(GraphError, match="nothing to fill from"):
+        Shot(tmp_path, truth, full).clean()
+    assert not (tmp_path / "out").exists()
+    assert Shot(tmp_path, truth, [0 * full, full, 0 * full, 0 * full]).scores()[0] > 30
+
+
+def test_a_hole_in_the_plates_alpha_is_pointed_out_and_can_be_filled(tmp_path, caplog):
+    caplog.set_level("INFO")
+    truth, mask = pan(4, size=SIZE), save(tmp_path / "mask.exr", HOLE)
+    plates = [np.dstack([frame, np.ones_like(HOLE)]) * (1 - HOLE[..., None]) for frame in truth]
+    _, after = remove(tmp_path, plates, mask, channels=["A"])
+    assert min(frame[..., 3].min() for frame in after) > 0.99
+    assert "not opaque" not in caplog.text
+    remove(tmp_path, plates, mask)
+    assert "add A to channels" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("plate", "stated", "paint"),
+    [
+        ("tagged.exr", None, "untagged.exr"),
+        ("mistagged.exr", "ACEScg", "mistagged.exr"),
+        ("log.dpx", "ARRI LogC4", "log.dpx"),
+        ("log.dpx", "ARRI LogC4", "log.tif"),
+        ("log.dpx", "ARRI LogC4", "linear.exr"),
+    ],
+)
+def test_a_clean_plate_is_in_its_plates_colour_space(tmp_path, plate, stated, paint):
+    picture = pan(1, size=SIZE)[0] * np.float32([1.5, 1, 0.3])
+    log = named_space("ARRI LogC4")
+
+    def saved(prefix, name, linear):
+        tags = {"tagged.exr": "lin_ap1_scene", "mistagged.exr": "lin_rec709_scene"}
+        header = {"colorInteropID": tags[name]} if name in tags else {}
+        stored = codes(log.encode(linear), np.uint16) if "log" in name else linear
+        return save(tmp_path / f"{prefix} {name}", stored, **header)
+
+    source, mask = saved("plate", plate, *painted([picture])), save(tmp_path / "mask.exr", HOLE)
+    options = {"colour_space": stated, "clean_plates": [(1, saved("paint", paint, picture))]}
+    fill = remove_graph(source, mask, "unused.exr", **options).pull("fill", 1, IMAGE)
+    np.testing.assert_allclose(fill.linear(fill.data_window), picture, rtol=0.01)
+
+
+def test_an_output_folder_that_cannot_be_written_is_found_before_any_analysis(shot, monkeypatch):
+    stages = []
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "access", lambda path, mode: path != shot.folder)
+        with pytest.raises(NodeError, match=r"out, frame 1001: cannot write .* is read-only"):
+            shot.graph().render(progress=stages.append)
+    shot.output.parent.touch()
+    with pytest.raises(NodeError, match="out is not a folder"):
+        shot.graph().render(progress=stages.append)
+    assert not stages
+
+
+def test_shared_analysis_goes_by_the_first_node_that_needs_it(shot):
+    stages = []
+    shot.graph().render(progress=stages.append)
+    assert stages[0].stage == "visible.layout"

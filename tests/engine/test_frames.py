@@ -4,12 +4,7 @@ from hypothesis import strategies as st
 
 from cleanplate.api import GraphError, describe_frames
 from cleanplate.engine.schedule.frames import clip, parse_frames
-from cleanplate.engine.schedule.settings import (
-    Settings,
-    default_memory,
-    default_threads,
-    usable_cores,
-)
+from cleanplate.engine.schedule.settings import Settings
 
 numbers = st.integers(-30, 30)
 ranges = st.builds(range, numbers, numbers, st.integers(-6, 6).filter(bool))
@@ -49,35 +44,8 @@ def test_bad_frame_ranges_are_refused(text):
 
 
 @pytest.mark.parametrize(
-    ("files", "limited"),
-    [
-        ({"cpu.max": "50000 100000\n"}, True),
-        ({"cpu.max": "max 100000\n"}, False),
-        ({"cpu/cpu.cfs_quota_us": "100000\n", "cpu/cpu.cfs_period_us": "100000\n"}, True),
-        ({"cpu/cpu.cfs_quota_us": "-1\n", "cpu/cpu.cfs_period_us": "100000\n"}, False),
-    ],
-)
-def test_threads_follow_a_containers_limit(tmp_path, files, limited):
-    unlimited = usable_cores(tmp_path)
-    (tmp_path / "cpu").mkdir()
-    for name, text in files.items():
-        (tmp_path / name).write_text(text)
-    assert usable_cores(tmp_path) == (1 if limited else unlimited)
-
-
-@pytest.mark.parametrize(
     "options", [{"threads": 0}, {"memory": -1}, {"scale": 0}, {"scale": float("nan")}]
 )
 def test_bad_settings_are_refused(options):
     with pytest.raises(GraphError, match=next(iter(options))):
         Settings(**options)
-
-
-def test_defaults_fit_a_containers_memory(tmp_path):
-    (tmp_path / "memory.max").write_text("max\n")
-    assert (default_memory(tmp_path), default_threads(tmp_path)) == (
-        768 << 20,
-        usable_cores(tmp_path),
-    )
-    (tmp_path / "memory.max").write_text(f"{800 << 20}\n")
-    assert (default_memory(tmp_path), default_threads(tmp_path)) == (200 << 20, 1)

@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from pydantic import Field
 
 from cleanplate.api import Graph, GraphError, Keys
+from cleanplate.engine.graph import yaml_text
 from cleanplate.engine.graph.check import check
 from cleanplate.engine.graph.file import load_graph
 from cleanplate.engine.graph.registry import Registry
@@ -70,6 +71,8 @@ def load(tmp_path):
         (GRAPH, "utf-16"),
         (GRAPH.replace("plates/", "plates\\"), "utf-8"),
         (GRAPH.replace("text: no", "text:\tno\t# why"), "utf-8"),
+        (GRAPH.replace("  out:", "\t\n \t# why\n  out:") + "\t", "utf-8"),
+        (GRAPH.replace("    type: Knobs", "    <<: [{type: Knobs}, {type: Add}]"), "utf-8"),
         (GRAPH.replace("    type: Knobs", "    <<: {type: Knobs, size: 3}"), "utf-8"),
     ],
 )
@@ -111,6 +114,11 @@ def test_values_are_read_by_their_parameters_type(load, tmp_path, text, encoding
         ("path: out", "path: #.exr", "15: out: YAML reads a # after a space as a comment"),
         ("path: out", "path: ####.exr", "15: out: YAML reads a # after a space as a comment"),
         ("path: out", "path: take #2/a.####.exr", "15: out: YAML reads a # after a space"),
+        ("shot: 0100", "shot: take #2", "3: YAML reads a # after a space as a comment"),
+        ("path: out", "path: $shot/a.exr", "15: out: path: $shot is not replaced; write ${shot}"),
+        ("path: out", "path: $PATH/a.exr", "15: out: path: $PATH is not read from the environ"),
+        ("path: out", r'path: "a\_old.exr"', r"15: out: path: 'a\xa0old.exr' is not a path"),
+        ("path: out", r'path: "a\Ufacade01"', "15: found an escape that is no character; put"),
         ("path: out", "path: %04d.exr", "15: while scanning for the next token"),
         ("path: out", r'path: "renders\new.exr"', r"15: out: path: 'renders\new.exr' is not a"),
         ("path: out", r"path: C:\out.exr", r"15: out: path: 'C:\out.exr' is a Windows path"),
@@ -155,11 +163,22 @@ def doubling(line):
             "variables expand to more than",
             id="variables",
         ),
+        pytest.param(
+            "version: 1\nvariables:\n" + "".join(f"  a{n}:\n" for n in range(1001)),
+            "at most 1000 variables",
+            id="many variables",
+        ),
     ],
 )
 def test_input_past_a_limit_is_refused(load, text, message):
     with pytest.raises(GraphError, match=message):
         load(text).validate()
+
+
+def test_values_are_counted_as_they_are_parsed(load, monkeypatch):
+    monkeypatch.setattr(yaml_text, "MOST_VALUES", 50)
+    with pytest.raises(GraphError, match="at most 50 values"):
+        load("a: [" + "1, " * 60 + "never closed")
 
 
 def test_text_in_another_encoding_is_refused(load):

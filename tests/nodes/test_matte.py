@@ -44,6 +44,8 @@ def codes(*planes):
         ([PICTURE, SHAPE], "RGBA", SHAPE),
         ([SHAPE, SHAPE, SHAPE, WHITE], "RGBA", SHAPE),
         ([SHAPE, BLACK, BLACK, BLACK], "RGBA", SHAPE),
+        ([SHAPE, SHAPE, SHAPE, WHITE - np.float16(0.004)], "RGBA", SHAPE),
+        ([SHAPE, SHAPE, SHAPE, np.where(ROWS, WHITE, 0.5)], "RGBA", SHAPE),
         # Frames that the object has left.
         ([BLACK, BLACK, BLACK, WHITE], "RGBA", BLACK),
         ([PICTURE, BLACK], "RGBA", BLACK),
@@ -82,6 +84,44 @@ def test_other_ranges_become_0_to_1(tmp_path, name, stored, expected):
     found = alpha(save(tmp_path / name, stored))
     np.testing.assert_allclose(found, expected, atol=0.005)
     assert not found[expected == 0].any()
+
+
+@pytest.mark.parametrize(
+    "black",
+    [noise(SHAPE.shape, np.uint8) % 3 // 2 / 255, noise(SHAPE.shape, np.uint8) / 255 * 0.02],
+    ids=["dither", "key"],
+)
+def test_a_noisy_black_is_not_matte(tmp_path, black):
+    found = alpha(save(tmp_path / "a.exr", np.float32(np.maximum(SHAPE, black))))
+    assert not found[SHAPE == 0].any()
+    np.testing.assert_allclose(found, SHAPE, atol=0.03)
+
+
+def test_a_faint_wire_across_the_frame_is_not_noise(tmp_path):
+    wire = np.float32(0.05 * np.clip(1.5 - np.abs(ROWS - 0.74 * COLUMNS), 0, 1))
+    assert np.array_equal(alpha(save(tmp_path / "a.exr", wire)), wire)
+
+
+def test_a_white_that_falls_short_inverts_to_black(tmp_path):
+    found = alpha(save(tmp_path / "a.png", codes(0.99 * (1 - SHAPE))), invert=True)
+    assert not found[SHAPE == 0].any()
+
+
+@pytest.mark.parametrize(
+    ("stored", "note"),
+    [
+        (SHAPE, None),
+        (np.float16(ROWS > 20), None),
+        (1 - SHAPE, "should it be inverted?"),
+        (1 - SHAPE[:30], "should it be inverted?"),
+        (PICTURE, "covers every pixel"),
+    ],
+    ids=["sound", "ground", "inverted", "inverted at the border", "photograph"],
+)
+def test_a_matte_that_looks_wrong_is_pointed_out(tmp_path, caplog, stored, note):
+    caplog.set_level("INFO")
+    matte(save(tmp_path / "a.exr", stored))
+    assert note in caplog.text if note else not caplog.text
 
 
 def test_a_rectangle_cropped_to_its_bounds(tmp_path):

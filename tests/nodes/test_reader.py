@@ -43,8 +43,52 @@ def test_a_still_serves_any_frame(tmp_path):
 
 
 def test_a_missing_frame_is_named(gappy):
-    with pytest.raises(CleanplateError, match=r"plate, frame 1003: .*a\.1003\.exr is missing"):
+    with pytest.raises(
+        CleanplateError, match=r"plate, frame 1003: .*a\.1003\.exr is missing"
+    ) as error:
         whole(reading(gappy), 1003)
+    assert "has frames 1001-1002,1005" in str(error.value)
+
+
+def test_a_stray_frame_is_refused_before_any_is_planned(gappy):
+    save(gappy.with_name("a.86400.exr"), flat(0))
+    with pytest.raises(CleanplateError, match="1005,86400; move the stray files away"):
+        reading(gappy).open()
+    assert whole(reading(gappy, frames="1001-1002")).min() == 1
+
+
+def test_a_files_own_name_may_have_a_mark(tmp_path):
+    assert whole(reading(save(tmp_path / "logo #.exr", flat(3)))).min() == 3
+
+
+def test_accents_that_only_look_the_same_are_explained(tmp_path):
+    save(tmp_path / "cafe\N{COMBINING ACUTE ACCENT}.1.exr", flat(0))
+    with pytest.raises(CleanplateError, match="its accents are encoded another way"):
+        reading(tmp_path / "caf\N{LATIN SMALL LETTER E WITH ACUTE}.#.exr").open()
+
+
+@pytest.mark.parametrize(
+    ("other", "name", "note"),
+    [
+        ("a.1003.exr", "a.####.exr", None),
+        ("a.1003.exr", "a.1005.exr", None),
+        ("a.1003.exr", "a.1001.exr", "a.1001.exr is one still; for its sequence, give a.####.exr"),
+        ("a.1006.EXR", "a.####.exr", "a.1006.EXR is left out"),
+        ("a.01000.exr", "a.####.exr", "a.01000.exr is left out"),
+        ("b.tif", "b.tif", "viewers turn or flip b.tif"),
+    ],
+)
+def test_files_that_may_not_be_as_meant_are_pointed_out(gappy, caplog, other, name, note):
+    caplog.set_level("INFO")
+    save(gappy.with_name(other), flat(0), Orientation=3)
+    reading(gappy.with_name(name)).pull("plate")
+    assert note in caplog.text if note else not caplog.text
+
+
+def test_another_kind_of_movie_is_named_as_such(tmp_path):
+    (tmp_path / "a.mkv").write_bytes(bytes(100))
+    with pytest.raises(CleanplateError, match=r"nor a movie named \.mov"):
+        reading(tmp_path / "a.mkv").pull("plate")
 
 
 @pytest.mark.parametrize(

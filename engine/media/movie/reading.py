@@ -1,7 +1,6 @@
 """A movie, and its frames as images."""
 
-from collections.abc import Callable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
@@ -9,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.media.colour import ColourSpace, assumed_srgb, named_space
+from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.depth import Samples, StoredType, from_float
 from cleanplate.engine.media.file_store import Memo
 from cleanplate.engine.media.formats import MOVIE
@@ -45,22 +44,12 @@ class Movie:
         height, width = self.layout.window.shape[:: -1 if self.orientation.swapped else 1]
         self.window = Region(0, 0, width, height)
 
-    def image(
-        self,
-        position: int,
-        index: int,
-        colour_space: str | None,
-        memo: Memo,
-        on_assumed: Callable[[ColourSpace], None],
-    ) -> Image:
+    def image(self, position: int, index: int, colour_space: str | None, memo: Memo) -> Image:
         """The pixels of frame `index`, at the time of frame `position`. Both count from 0."""
 
         @cache
         def find_colour_space() -> ColourSpace:
-            space = named_space(colour_space) if colour_space else self.layout.tags.space()
-            if space.assumed:
-                on_assumed(space)
-            return space
+            return named_space(colour_space) if colour_space else self.layout.tags.space()
 
         frame = MovieFrame(self, position, index, memo)
         names = "RGBA" if self.layout.has_alpha else "RGB"
@@ -116,15 +105,6 @@ class MovieFrame:
                     f"to {frame.width}x{frame.height}"
                 )
             return layout.copied_from(frame)
-
-
-def as_grabbed_from(plate: Image, still: Image) -> Image:
-    """A still that was saved from a movie holds its codes, though it would pass for sRGB."""
-    if plate.format != MOVIE.name or not still.colour_space.assumed:
-        return still
-    if still.colour_space != assumed_srgb():
-        return still
-    return replace(still, find_colour_space=plate.find_colour_space)
 
 
 def _picture_stream(container: Any) -> Any:
