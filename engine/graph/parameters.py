@@ -18,7 +18,7 @@ from cleanplate.engine.graph.variables import expand
 
 _ESCAPED = re.compile(r"[\0-\x1f\x85\xa0\u2028\u2029]")
 """What the backslashes of a Windows path become in double quotes."""
-_BARE_VARIABLE = re.compile(r"\$(?!F\d?\b)([A-Za-z_][A-Za-z0-9_]*)")
+_BARE_VARIABLE = re.compile(r"(?<![^/\\])\$(?!F\d?\b)([A-Za-z_][A-Za-z0-9_]*)")
 
 
 @dataclass(frozen=True)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Hashable, Iterator
 from contextlib import contextmanager, suppress
+from contextvars import ContextVar
 from dataclasses import dataclass, field
 from hashlib import blake2b
 from pathlib import Path
@@ -20,6 +21,8 @@ if TYPE_CHECKING:
 
 Memo = Callable[[Hashable, Callable[[], Any]], Any]
 
+_shared: ContextVar[dict[Hashable, Samples] | None] = ContextVar("decoded strips", default=None)
+
 
 @dataclass(frozen=True, eq=False)
 class FileStore:
@@ -28,6 +31,8 @@ class FileStore:
     part_count: int
     data_window: Region
     types: tuple[StoredType, ...]
+    layers: tuple[range, ...]
+    """For each channel, those around it of the same named layer and type."""
     strip_rows: int
     blocks: Blocks | None
     """Set for a part of an EXR that is stored as scan lines, from the top."""
@@ -41,7 +46,7 @@ class FileStore:
             decoded = [self._remembered(channels, strip) for strip in strips]
         else:
             twins = self._twins(strips) if region == self.data_window else strips
-            distinct = {strip: self._decode(channels, strip) for strip in dict.fromkeys(twins)}
+            distinct = {strip: self._passing(channels, strip) for strip in dict.fromkeys(twins)}
             decoded = [distinct[strip] for strip in twins]
         self._sound_strips.update(strips)
         pieces = [
@@ -56,9 +61,21 @@ class FileStore:
                 self.read(range(1), strip, keep=False)
 
     def _remembered(self, channels: range, strip: Region) -> Samples:
-        tag = (self.number, channels.start, channels.stop, strip.top)
-        samples: Samples = self.memo(tag, lambda: self._decode(channels, strip))
-        return samples
+        # A strip is decompressed whole, so the rest of a channel's layer is nearly free.
+        layer = self.layers[channels.start]
+        held = layer if channels.stop <= layer.stop else channels
+        tag = (self.number, held.start, held.stop, strip.top)
+        samples: Samples = self.memo(tag, lambda: self._decode(held, strip))
+        return samples[..., channels.start - held.start : channels.stop - held.start]
+
+    def _passing(self, channels: range, strip: Region) -> Samples:
+        if (shared := _shared.get()) is None:
+            return self._decode(channels, strip)
+        kind = self.types[channels.start]
+        alike = [index for index, other in enumerate(self.types) if other == kind]
+        if (tag := (self, kind, strip)) not in shared:
+            shared[tag] = self._decode(range(alike[0], alike[-1] + 1), strip)
+        return shared[tag][..., channels.start - alike[0] : channels.stop - alike[0]]
 
     def _twins(self, strips: list[Region]) -> list[Region]:
         """For each strip, the first with the same compressed bytes. A matte's are mostly black."""
@@ -93,6 +110,16 @@ class FileStore:
         decoded = np.asarray(samples).reshape(*rows.shape, len(channels))
         decoded.flags.writeable = False
         return decoded
+
+
+@contextmanager
+def decoding_together() -> Iterator[None]:
+    """Within it, a strip whose layers are read in turn is decoded once for each type."""
+    token = _shared.set({})
+    try:
+        yield
+    finally:
+        _shared.reset(token)
 
 
 def data_window_of(spec: "ImageSpec") -> Region:

@@ -1,14 +1,16 @@
 """Opens an image file: its header at once, its pixels a strip at a time."""
 
 import math
-from collections.abc import Callable, Hashable
+from collections.abc import Callable, Hashable, Sequence
 from functools import cache
+from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.colour_tags import detect_space
+from cleanplate.engine.media.depth import StoredType
 from cleanplate.engine.media.exr_layout import Blocks
 from cleanplate.engine.media.file_store import FileStore, Memo, data_window_of, opened, unreadable
 from cleanplate.engine.media.formats import EXR, PNG, is_top_down, storage_of
@@ -85,7 +87,17 @@ def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Me
     blocks = Blocks(data.top, data.bottom, block_rows) if is_exr and is_top_down(spec) else None
     types = tuple(storage_of(str(spec.channelformat(i)))[0] for i in range(spec.nchannels))
     count = spec.get_int_attribute("oiio:subimages", 1)
-    store = FileStore(path, number, count, data, types, strip_rows, blocks, memo)
+    store = FileStore(
+        path,
+        number,
+        count,
+        data,
+        types,
+        _layers(spec.channelnames, types),
+        strip_rows,
+        blocks,
+        memo,
+    )
     bits = spec.get_int_attribute("oiio:BitsPerSample")
     return Part(
         data,
@@ -96,6 +108,16 @@ def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Me
         bits if bits in (10, 12) else None,
         strip_rows,
     )
+
+
+def _layers(names: Sequence[str], types: Sequence[StoredType]) -> tuple[range, ...]:
+    layers: list[range] = []
+    for _, run in groupby(
+        (name.rpartition(".")[0] or name, kind) for name, kind in zip(names, types, strict=True)
+    ):
+        count = len(list(run))
+        layers += [range(len(layers), len(layers) + count)] * count
+    return tuple(layers)
 
 
 def _has_palette(path: Path) -> bool:

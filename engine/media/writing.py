@@ -14,6 +14,7 @@ from cleanplate.engine.media.colour_tags import retag
 from cleanplate.engine.media.conforming import conformed
 from cleanplate.engine.media.depth import Samples, to_float
 from cleanplate.engine.media.exr_layout import ExrLayout
+from cleanplate.engine.media.file_store import decoding_together
 from cleanplate.engine.media.formats import (
     EXR,
     Format,
@@ -111,6 +112,7 @@ def _write_parts(file: "ImageOutput", name: str, image: Image, headers: list["Im
     return True
 
 
+@decoding_together()
 def _samples(part: Part, region: Region) -> Samples:
     """All channels in one array, since OpenImageIO's bindings take no mix of types."""
     blocks = []

@@ -12,6 +12,8 @@ from cleanplate.kernels.proxy import Flags
 
 _ROW_BYTES = 8 << 20
 """Of the video memory, for each row of a piece: many wide planes, on every thread."""
+_SPARSE = 0.08
+"""A large piece with less than this share active, as around a slanting wire, is cut again."""
 
 
 def piece_size(on_cpu: int, like: NDArray[Any]) -> int:
@@ -21,11 +23,22 @@ def piece_size(on_cpu: int, like: NDArray[Any]) -> int:
 
 def pieces(active: Flags, size: int) -> list[Region]:
     """Rectangles, at most `size` tall and never overlapping, that cover the active elements."""
+    whole = Region(0, 0, *active.shape[::-1])
+    found = []
+    for piece in _banded(active, whole, size):
+        flags = active[piece.within(whole)]
+        is_sparse = np.count_nonzero(flags) < _SPARSE * flags.size and flags.size > size**2
+        found += _banded(flags, piece, max(size // 4, 1)) if is_sparse else [piece]
+    return found
+
+
+def _banded(active: Flags, place: Region, size: int) -> list[Region]:
     found = []
     for top in range(0, len(active), size):
         band = active[top : top + size]
         columns = np.flatnonzero(band.any(axis=0))
         for run in np.split(columns, np.flatnonzero(np.diff(columns) > size // 4) + 1):
             if run.size:
-                found.append(Region.around(band[:, run[0] : run[-1] + 1], int(run[0]), top))
+                left = place.left + int(run[0])
+                found.append(Region.around(band[:, run[0] : run[-1] + 1], left, place.top + top))
     return found

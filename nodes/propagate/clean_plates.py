@@ -90,8 +90,9 @@ def paint_over(
 ) -> None:
     """Lays the clean plates, which were painted on these frames, over a new fill, in place."""
     region, wanted = fill.region, fill.alpha > 0
-    colour = np.zeros((*region.shape, 3), np.float32)
-    total, opacity, best, origin = np.zeros((4, *region.shape), np.float32)
+    at = wanted.nonzero()  # Gathered, so that scattered holes do not cost their bounds.
+    colour = np.zeros((len(at[0]), 3), np.float32)
+    total, opacity, best, origin = np.zeros((4, len(colour)), np.float32)
     for index, frame in enumerate(frames):
         if (mesh := mesh_to(ctx, target.crop, target.background, frame)) is None:
             continue
@@ -105,7 +106,7 @@ def paint_over(
         source = replace(source, donor=donor, weight=np.ones_like(source.weight))
         lit = sum_sources([source], target, region)
         lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)
-        lit = download(soften(lit, wanted, blurs, target.layout.factor))
+        lit = download(soften(lit, wanted, blurs, target.layout.factor))[at]
         # Each plate rules near its own frame, and hands over smoothly to the next.
         share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -2)
         colour += share * lit[..., :3]
@@ -115,7 +116,7 @@ def paint_over(
         np.maximum(best, weight, out=best)
         np.maximum(opacity, lit[..., 3], out=opacity)
     colour /= np.maximum(total, 1e-30)[..., None]
-    fill.colour[...] += (colour - fill.colour) * opacity[..., None]
-    fill.confidence[...] += (1 - fill.confidence) * opacity
-    fill.unseen[...] *= 1 - opacity
-    np.copyto(fill.source_frame, origin, where=opacity > 0.5)
+    fill.colour[at] += (colour - fill.colour[at]) * opacity[..., None]
+    fill.confidence[at] += (1 - fill.confidence[at]) * opacity
+    fill.unseen[at] *= 1 - opacity
+    fill.source_frame[at] = np.where(opacity > 0.5, origin, fill.source_frame[at])

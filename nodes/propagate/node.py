@@ -1,6 +1,7 @@
 """The Propagate node."""
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Literal
 
 import numpy as np
@@ -25,6 +26,7 @@ from cleanplate.nodes.propagate.needs import propagation_needs
 from cleanplate.nodes.propagate.schedule import nearest_allowed
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.target import Target, replacement
+from cleanplate.nodes.propagate.wires import Wires
 
 _NOTHING_TO_FILL = "the mask is empty or held out on some frames, which are left as they are"
 
@@ -125,8 +127,13 @@ class Propagate(PlateNode):
             nothing = hole.alpha
             colour = np.dstack([nothing] * 3)
             return Fill(plate, hole.region, nothing, colour, nothing, nothing, nothing)
+        wires = Wires.find(hole, plate)
+        hole = wires.hole if wires else hole
         target = Target.around(ctx, hole)
         fill = make_fill(ctx, plate, hole, target, self._steering, self.candidates)
+        if wires:
+            wires.join(ctx, fill, target.exposure)
+            fill = replace(fill, alpha=wires.alpha)
         if self.clean_plate_frames:
             paint_over(ctx, fill, target, self.clean_plate_frames, self.relight)
         return fill

@@ -108,7 +108,8 @@ def test_a_graph_of_files_can_be_fed_arrays_and_sees_them_change(tmp_path):
     [
         (np.zeros((8, 8)), np.zeros((8, 8)), "is no image"),
         ([], np.zeros((8, 8)), "it has no frames"),
-        (np.zeros((8, 8, 3)), np.zeros((8, 8)), "is 8x8, but"),
+        (np.zeros((8, 8, 3)), np.zeros((8, 8)), "the plate is 3x8"),
+        (np.zeros((2, 8, 9, 3)), np.zeros((8, 8)), "is 8x8, but"),
     ],
 )
 def test_arrays_that_do_not_fit_are_refused(frames, masks, message):

@@ -2,17 +2,19 @@
 
 import re
 import runpy
+import subprocess
 import sys
+import sysconfig
 from pathlib import Path
 
 import numpy as np
 import OpenImageIO as oiio
 import pytest
 
-from cleanplate.api import Graph
+from cleanplate.api import Graph, remove_arrays, upscale_arrays, write_job
 from cleanplate.plugins.testing import check_node
 
-from support.shots import pan
+from support.shots import Shot, disc, load_frames, pan
 
 ROOT = Path(__file__).parents[2]
 
@@ -46,6 +48,19 @@ def test_the_proxy_example_halves_a_shot(plate, tmp_path):
     graph.set_variable("output", f"{tmp_path}/small")
     graph.render(scale=0.5)
     assert pixels(tmp_path / "small.0003.jpg").shape == (4, 4, 3)
+
+
+def test_the_farm_example_removes_and_upscales_under_openjd(tmp_path):
+    shot = Shot(tmp_path, pan(3, size=(48, 64)), disc(32, 24, 8, (48, 64)))
+    graph = Graph.load(ROOT / "examples/remove_and_upscale.yaml")
+    for name, path in {"plate": shot.plate, "roto": shot.mask, "output": shot.output}.items():
+        graph.set_variable(name, str(path))
+    write_job(graph, "openjd", tmp_path / "job.yaml")
+    command = [Path(sysconfig.get_path("scripts"), "openjd"), "run", tmp_path / "job.yaml"]
+    ran = subprocess.run(command, capture_output=True, text=True)
+    assert ran.returncode == 0, ran.stdout
+    expected = upscale_arrays(remove_arrays(shot.frames, shot.mattes, first=1001), 2)
+    np.testing.assert_array_equal(load_frames(shot.output), expected)
 
 
 def test_the_removal_graphs_are_valid(tmp_path):

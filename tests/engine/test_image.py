@@ -4,7 +4,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from cleanplate.api import CleanplateError, Region
+from cleanplate.engine.cache.memory import MemoryCache
 from cleanplate.engine.media.depth import from_float, to_float
+from cleanplate.engine.media.file_store import FileStore
 from cleanplate.engine.media.reading import read_image
 from cleanplate.engine.media.writing import write_image
 from cleanplate.engine.values.image import Image
@@ -109,6 +111,21 @@ def test_each_strip_is_decoded_once_and_only_if_needed(tmp_path):
     assert [strip.shape for strip in cache.values()] == [(64, 10, 3)]
     write_image(image, tmp_path / "b.exr", compression="piz")
     assert [strip.shape for strip in cache.values()] == [(64, 10, 3)] * 4
+
+
+def test_layers_do_not_each_cost_a_decoding(tmp_path, monkeypatch):
+    names = [*"RGBAZ", "a.x", "a.y", "b.Z", "c.x"]
+    types = ["float" if "Z" in name else "half" for name in names]
+    path = save(tmp_path / "a.exr", np.float32(noise((8, 10, 9))), names, types=types)
+    decoded, decode = [], FileStore._decode
+    monkeypatch.setattr(FileStore, "_decode", lambda *call: decoded.append(1) or decode(*call))
+    image = read_image(path, memo=MemoryCache(1 << 20).get)
+    for name in ("a.x", "a.y"):
+        assert np.array_equal(image.channel(name, image.data_window), planes_of(path)[name])
+    assert len(decoded) == 1
+    write_image(image, tmp_path / "b.exr", compression="piz")
+    assert len(decoded) == 1 + 3  # Colour, the other halves, and the floats.
+    assert same_bits(pixels_of(tmp_path / "b.exr"), pixels_of(path))
 
 
 def test_a_camera_log_plate_before_and_after_a_patch(tmp_path):

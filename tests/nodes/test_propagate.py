@@ -3,6 +3,7 @@ import numpy as np
 import pytest
 
 from cleanplate.api import GraphError, NodeError
+from cleanplate.nodes.analysis.pieces import pieces
 
 from support.files import planes_of, save
 from support.shots import (
@@ -166,7 +167,7 @@ def test_markers_on_a_dimming_screen_leave_no_spot(tmp_path):
 
 
 @pytest.mark.parametrize("count", [1, 2])
-@pytest.mark.parametrize("matte", [disc(0, 0, 30), np.ones(SIZE, np.float32)], ids=["edge", "all"])
+@pytest.mark.parametrize("matte", [disc(0, 0, 30), 1 - disc(0, 0, 1)], ids=["edge", "nearly all"])
 def test_very_short_shots_and_extreme_mattes_are_filled(tmp_path, count, matte):
     clean = Shot(tmp_path, pan(count), matte, paint=np.nan).clean()
     assert len(clean) == count
@@ -260,3 +261,39 @@ def test_a_proxy_render_is_the_fill_at_that_scale(tmp_path):
     image = fill.composite()
     small = cv2.resize(shot.truth[6], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     assert decibels(image.linear(image.data_window), small, disc()[::2, ::2]) > 32
+
+
+def wire(top=10):
+    return cv2.line(np.zeros(SIZE, np.float32), (0, top), (SIZE[1], top + 80), 1.0, 2)
+
+
+def test_a_wire_that_sticks_to_the_scene_is_bridged_from_its_sides(tmp_path):
+    assert Shot(tmp_path, pan(3, speed=(0, 0)), wire()).scores().min() > 36
+
+
+def test_a_moving_wire_keeps_the_fine_detail_that_other_frames_show(tmp_path):
+    scene = texture(finest=0.5)[: SIZE[0], : SIZE[1]]
+    shot = Shot(tmp_path, [scene] * 3, [wire(top) for top in (0, 14, 28)])
+    assert shot.scores(regrain=False).min() > 40
+
+
+def test_a_wire_takes_nothing_from_a_holdout_or_nan_beside_it(tmp_path):
+    post = disc(88, 50, 9) * (wire() == 0)
+    results = []
+    for name, value in {"dark": 0, "bright": 50}.items():
+        truth = pan(2, speed=(0, 0))
+        for frame in truth:
+            frame[post > 0], frame[:, 30] = value, np.nan
+        shot = Shot(tmp_path / name, truth, wire())
+        results.append(shot.clean(holdouts=save(tmp_path / "post.exr", post))[0][wire() > 0])
+    assert np.isfinite(results).all()
+    np.testing.assert_array_equal(*results)
+
+
+def test_a_slanting_wire_is_worked_on_in_small_pieces():
+    active = cv2.line(np.zeros((1080, 1920), np.uint8), (0, 0), (1919, 1079), 1, 3) > 0
+    covered = np.zeros(active.shape, int)
+    for piece in pieces(active, 256):
+        covered[piece.top : piece.bottom, piece.left : piece.right] += 1
+    assert covered.max() == covered[active].min() == 1
+    assert covered.mean() < 0.08
