@@ -29,6 +29,7 @@ from cleanplate.nodes.propagate.source import Donor
 from cleanplate.nodes.propagate.synthesis import synthesise
 from cleanplate.nodes.propagate.target import RING, Target, replacement
 from cleanplate.nodes.propagate.walk import Walk
+from cleanplate.nodes.propagate.wires import bridge_unseen
 
 KEY_INTERVAL = 16
 _MARGIN = 8
@@ -158,6 +159,7 @@ def _make_key(
         plane[index] = more[name]
     unknown = wanted & _pixels_of(layer.covered < 0.5, target, region)
     moving = _pixels_of((target.subject > 0.5) & (target.visible > 0), target, region)
+    bridge_unseen(planes, unknown, hidden, plate.display_window)
     synthesise(planes, unknown, (hidden & ~wanted) | moving)
 
     kept = _pixels_of(any_in_blocks(filled.hole > 0, 1, _MARGIN), target, region) & (

@@ -35,7 +35,7 @@ def folder(tmp_path):
     folder = tmp_path / AWKWARD.replace(" %d", "").replace("#IFRAME#", "#1")
     folder.mkdir()
     for frame in FRAMES:
-        save(folder / f"in.{frame}.exr", np.full((4, 6, 3), frame, np.float32))
+        save(folder / f"in.{frame}.exr", np.full((8, 9, 3), frame, np.float32))
     (folder / "g.yaml").write_text(GRAPH)
     return folder
 

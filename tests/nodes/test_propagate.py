@@ -263,12 +263,16 @@ def test_a_proxy_render_is_the_fill_at_that_scale(tmp_path):
     assert decibels(image.linear(image.data_window), small, disc()[::2, ::2]) > 32
 
 
-def wire(top=10):
-    return cv2.line(np.zeros(SIZE, np.float32), (0, top), (SIZE[1], top + 80), 1.0, 2)
+def wire(top=10, width=2):
+    return cv2.line(np.zeros(SIZE, np.float32), (0, top), (SIZE[1], top + 80), 1.0, width)
 
 
 def test_a_wire_that_sticks_to_the_scene_is_bridged_from_its_sides(tmp_path):
-    assert Shot(tmp_path, pan(3, speed=(0, 0)), wire()).scores().min() > 36
+    assert Shot(tmp_path, pan(3, speed=(0, 0)), wire(width=1)).scores().min() > 37
+
+
+def test_a_creeping_wire_keeps_what_a_key_frame_saw(tmp_path):
+    assert Shot(tmp_path, pan(3, speed=(0.3, 1.4)), wire()).scores()[1:].min() > 37
 
 
 def test_a_moving_wire_keeps_the_fine_detail_that_other_frames_show(tmp_path):
