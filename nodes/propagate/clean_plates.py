@@ -10,7 +10,6 @@ from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import convert
-from cleanplate.engine.media.movie.reading import as_grabbed_from
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.mesh_flow import Layout
@@ -42,7 +41,7 @@ class PreparePaint(PerFrame[Paint]):
     def compute(self, ctx: Context) -> Paint:
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
-        painted = as_grabbed_from(plate, ctx.fetch("clean_plates", index=self.index))
+        painted = _as_painted_on(plate, ctx.fetch("clean_plates", index=self.index))
         if painted.display_window != plate.display_window:
             sizes = [
                 f"{i.display_window.width}x{i.display_window.height}" for i in (painted, plate)
@@ -60,6 +59,16 @@ class PreparePaint(PerFrame[Paint]):
         if holdout := fetch_matte(ctx, "holdout", plate):
             hidden |= holdout.over(window) > 0
         return Paint(image, make_proxy(image, hidden, layout))
+
+
+def _as_painted_on(plate: Image, painted: Image) -> Image:
+    """Paint programs drop a file's colour tags, and leave its values as they were."""
+    guess, space = painted.find_colour_space(), plate.colour_space
+    if not guess.assumed or (space.is_linear and not guess.is_linear):
+        return painted
+    holds_codes = not guess.is_linear or painted.format == plate.format
+    space = space if holds_codes else space.linear
+    return replace(painted, find_colour_space=lambda: space, on_assumed=None)
 
 
 def _premultiplied(painted: Image, plate: Image, region: Region) -> Floats:
@@ -81,8 +90,9 @@ def paint_over(
 ) -> None:
     """Lays the clean plates, which were painted on these frames, over a new fill, in place."""
     region, wanted = fill.region, fill.alpha > 0
-    colour = np.zeros((*region.shape, 3), np.float32)
-    total, opacity, best, origin = np.zeros((4, *region.shape), np.float32)
+    at = wanted.nonzero()  # Gathered, so that scattered holes do not cost their bounds.
+    colour = np.zeros((len(at[0]), 3), np.float32)
+    total, opacity, best, origin = np.zeros((4, len(colour)), np.float32)
     for index, frame in enumerate(frames):
         if (mesh := mesh_to(ctx, target.crop, target.background, frame)) is None:
             continue
@@ -96,7 +106,7 @@ def paint_over(
         source = replace(source, donor=donor, weight=np.ones_like(source.weight))
         lit = sum_sources([source], target, region)
         lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)
-        lit = download(soften(lit, wanted, blurs, target.layout.factor))
+        lit = download(soften(lit, wanted, blurs, target.layout.factor))[at]
         # Each plate rules near its own frame, and hands over smoothly to the next.
         share = np.float32((abs(frame - ctx.frame) + 1e-3) ** -2)
         colour += share * lit[..., :3]
@@ -106,7 +116,7 @@ def paint_over(
         np.maximum(best, weight, out=best)
         np.maximum(opacity, lit[..., 3], out=opacity)
     colour /= np.maximum(total, 1e-30)[..., None]
-    fill.colour[...] += (colour - fill.colour) * opacity[..., None]
-    fill.confidence[...] += (1 - fill.confidence) * opacity
-    fill.unseen[...] *= 1 - opacity
-    np.copyto(fill.source_frame, origin, where=opacity > 0.5)
+    fill.colour[at] += (colour - fill.colour[at]) * opacity[..., None]
+    fill.confidence[at] += (1 - fill.confidence[at]) * opacity
+    fill.unseen[at] *= 1 - opacity
+    fill.source_frame[at] = np.where(opacity > 0.5, origin, fill.source_frame[at])

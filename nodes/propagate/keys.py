@@ -19,6 +19,7 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, Packed, any_in_blocks, clear_at
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, hidden_pixels, make_proxy
+from cleanplate.nodes.propagate.checks import check_hole
 from cleanplate.nodes.propagate.extras import extra_channels, render_extras
 from cleanplate.nodes.propagate.layers import Background, Keys, background
 from cleanplate.nodes.propagate.needs import propagation_needs
@@ -28,6 +29,7 @@ from cleanplate.nodes.propagate.source import Donor
 from cleanplate.nodes.propagate.synthesis import synthesise
 from cleanplate.nodes.propagate.target import RING, Target, replacement
 from cleanplate.nodes.propagate.walk import Walk
+from cleanplate.nodes.propagate.wires import bridge_unseen
 
 KEY_INTERVAL = 16
 _MARGIN = 8
@@ -108,6 +110,7 @@ class MakeKeys(Scan[Key]):
         keys = [
             (ctx.fetch("keys", frame).donor(extras), 1.0) for frame in unchanged.latest.tolist()
         ]
+        check_hole(ctx, plate, hole, extras, self.frames_needed(ctx)["proxy"])
         target = Target.around(ctx, hole)
         if _is_covered(ctx, target, self.steering, keys):
             return unchanged
@@ -156,6 +159,7 @@ def _make_key(
         plane[index] = more[name]
     unknown = wanted & _pixels_of(layer.covered < 0.5, target, region)
     moving = _pixels_of((target.subject > 0.5) & (target.visible > 0), target, region)
+    bridge_unseen(planes, unknown, hidden, plate.display_window)
     synthesise(planes, unknown, (hidden & ~wanted) | moving)
 
     kept = _pixels_of(any_in_blocks(filled.hole > 0, 1, _MARGIN), target, region) & (
