@@ -57,12 +57,12 @@ def _line(label: str, cells: list[str]) -> str:
     return f"{label:<8}" + "".join(f" {cell:>12}" for cell in cells)
 
 
-def _row(label: str, difference: "Difference") -> str:
+def _row(label: str, difference: Difference) -> str:
     values = [(getattr(difference, name), digits) for name, digits in _DIGITS.items()]
     return _line(label, ["-" if value is None else f"{value:.{n}f}" for value, n in values])
 
 
-def _record(difference: "Difference") -> dict[str, float | None]:
+def _record(difference: Difference) -> dict[str, float | None]:
     """JSON has no infinity, so the PSNR of equal pictures is null."""
     values = {name: getattr(difference, name) for name in (*_DIGITS, "pixels", "not_finite")}
     return {name: None if value == math.inf else value for name, value in values.items()}

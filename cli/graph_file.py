@@ -15,7 +15,7 @@ Assignments = Annotated[
 ]
 
 
-def load(path: Path, assignments: list[str] | None) -> "Graph":
+def load(path: Path, assignments: list[str] | None) -> Graph:
     from cleanplate.api import Graph, GraphError
 
     graph = Graph.load(path)

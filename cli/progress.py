@@ -39,17 +39,17 @@ def _emit(line: str) -> None:
     print(" ".join(line.splitlines()), flush=True)
 
 
-def _json(state: "Progress") -> None:
+def _json(state: Progress) -> None:
     _emit(json.dumps(asdict(state)))
 
 
-def _openjd(state: "Progress") -> None:
+def _openjd(state: Progress) -> None:
     if not state.done:
         _emit(f"openjd_status: {state.stage}")
     _emit(f"openjd_progress: {100 * state.done / state.total:.1f}")
 
 
-def _deadline(state: "Progress") -> None:
+def _deadline(state: Progress) -> None:
     if not state.done:
         _emit(f"Stage: {state.stage}")
     _emit(f"Progress: {100 * state.done // state.total}%")
@@ -68,7 +68,7 @@ def _bars() -> Iterator[Report]:
         console=Console(stderr=True),
     ) as bars:
 
-        def report(state: "Progress") -> None:
+        def report(state: Progress) -> None:
             if not state.done:
                 bars.add_task(state.stage, total=state.total)
             bars.update(bars.task_ids[-1], completed=state.done)
@@ -80,7 +80,7 @@ class _Lines:
     def __init__(self) -> None:
         self._started = self._printed = 0.0
 
-    def __call__(self, state: "Progress") -> None:
+    def __call__(self, state: Progress) -> None:
         now = time.monotonic()
         if not state.done:
             self._started = self._printed = now

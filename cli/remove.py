@@ -115,7 +115,7 @@ def remove(
     vectors: Annotated[Path | None, _also("Forward and backward motion vectors.")] = None,
     stmap: Annotated[Path | None, _also("STMaps into the reference frame.")] = None,
     stmap_frame: Annotated[int | None, _also("That frame.", show_default="the first")] = None,
-) -> "Graph":
+) -> Graph:
     """Remove from a plate what a matte covers, or what is tracked from keys."""
     from cleanplate.api import remove_graph
     from cleanplate.review.graph import add_review

@@ -1,6 +1,7 @@
 """The options that every rendering command shares. Such a command only builds a graph."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable
 from functools import wraps
 from pathlib import Path
@@ -25,7 +26,7 @@ def _option(description: str, **settings: Any) -> Any:
 
 
 def render(
-    graph: "Graph",
+    graph: Graph,
     *,
     frames: Annotated[
         str | None, _option("Such as 1001-1048x2,1060.", metavar="RANGE", show_default="all")
@@ -92,13 +93,14 @@ def render(
         graph.render(frames, resume=resume, **options)
 
 
-def renders(build: Callable[..., "Graph"]) -> Callable[..., None]:
+def renders(build: Callable[..., Graph]) -> Callable[..., None]:
     """Makes a command, with the options of `render`, of a function that returns a graph.
 
     An option of the function's own replaces the shared one of that name.
     """
-    own = inspect.signature(build).parameters
-    _, *offered = inspect.signature(render).parameters.values()
+    # Its result's type is not imported until it runs.
+    own = inspect.signature(build, annotation_format=Format.FORWARDREF).parameters
+    _, *offered = inspect.signature(render, annotation_format=Format.FORWARDREF).parameters.values()
     shared = [option for option in offered if option.name not in own]
 
     @wraps(build)

@@ -26,7 +26,7 @@ def review(
     colour_space: Annotated[
         str | None, Option(help="The colour space of both shots.", show_default="detected")
     ] = None,
-) -> "Graph":
+) -> Graph:
     """Write a page that opens from disk, to play, wipe and inspect a result."""
     from cleanplate.review.graph import review_graph
 

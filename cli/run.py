@@ -10,6 +10,6 @@ if TYPE_CHECKING:
 
 
 @renders
-def run(graph: GraphFile, assignments: Assignments = None) -> "Graph":
+def run(graph: GraphFile, assignments: Assignments = None) -> Graph:
     """Render a graph file."""
     return load(graph, assignments)

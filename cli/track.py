@@ -36,7 +36,7 @@ def track(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
-) -> "Graph":
+) -> Graph:
     """Make a matte for a whole shot from keys on a few frames."""
     from cleanplate.api import track_graph
 

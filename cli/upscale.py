@@ -30,7 +30,7 @@ def upscale(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
-) -> "Graph":
+) -> Graph:
     """Enlarge a plate with a neural network."""
     from cleanplate.api import upscale_graph
 

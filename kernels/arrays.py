@@ -8,7 +8,7 @@ nothing here copies.
 from collections.abc import Callable
 from contextvars import ContextVar
 from functools import wraps
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, cast
+from typing import TYPE_CHECKING, Any, cast
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -16,17 +16,14 @@ from numpy.typing import DTypeLike, NDArray
 if TYPE_CHECKING:
     from cleanplate.kernels.targets.gpu import Gpu
 
-A = TypeVar("A", bound=NDArray[Any])
-T = TypeVar("T")
-P = ParamSpec("P")
 
 _ON_HOST = np.ndarray, np.generic
 
-_gpu: ContextVar["Gpu"] = ContextVar("gpu")
+_gpu: ContextVar[Gpu] = ContextVar("gpu")
 current_gpu = _gpu.get
 
 
-def use(gpu: "Gpu") -> None:
+def use(gpu: Gpu) -> None:
     """From now on, this thread uploads to that GPU."""
     gpu.enter()
     _gpu.set(gpu)
@@ -54,32 +51,32 @@ def zeros(shape: tuple[int, ...], like: NDArray[Any], dtype: DTypeLike = np.floa
     return np.zeros(shape, dtype) if isinstance(like, np.ndarray) else full(shape, 0, like, dtype)
 
 
-def upload(array: A) -> A:
+def upload[A: NDArray[Any]](array: A) -> A:
     """On this thread's GPU, if it has one."""
     gpu = _gpu.get(None)
     return cast(A, gpu.upload(array)) if gpu and isinstance(array, np.ndarray) else array
 
 
-def resident(array: A) -> A:
+def resident[A: NDArray[Any]](array: A) -> A:
     """As `upload`, for an array that never changes: it goes up once, and stays while it lives."""
     gpu = _gpu.get(None)
     return cast(A, gpu.resident(array)) if gpu and isinstance(array, np.ndarray) else array
 
 
-def beside(array: A, like: NDArray[Any]) -> A:
+def beside[A: NDArray[Any]](array: A, like: NDArray[Any]) -> A:
     """Where `like` is."""
     return upload(array) if on_gpu(like) else download(array)
 
 
-def download(array: A) -> A:
+def download[A: NDArray[Any]](array: A) -> A:
     return cast(A, _gpu.get().download(array)) if on_gpu(array) else array
 
 
-def contiguous(array: A) -> A:
+def contiguous[A: NDArray[Any]](array: A) -> A:
     return array if array.flags.c_contiguous else array.copy()
 
 
-def replayed(function: Callable[P, T]) -> Callable[P, T]:
+def replayed[**P, T](function: Callable[P, T]) -> Callable[P, T]:
     """On a GPU, its many small launches are recorded for each shape, and then replayed as one.
 
     It must be a function of its arguments alone, change none of them, and never wait for a value.

@@ -64,7 +64,7 @@ def _without(blocks: Floats, patterns: Floats) -> Floats:
     """Removes from each block what is explained by its pattern."""
     amount = (blocks * patterns).sum(axis=(-2, -1), keepdims=True)
     energy = np.square(patterns).sum(axis=(-2, -1), keepdims=True)
-    rest: Floats = blocks - amount / (energy + float32(1e-12)) * patterns
+    rest: Grid = blocks - amount / (energy + float32(1e-12)) * patterns
     return rest
 
 

@@ -4,11 +4,8 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextvars import ContextVar
 from threading import Lock
-from typing import TypeVar
 
-T = TypeVar("T")
-
-_current: ContextVar["Pool | None"] = ContextVar("kernel pool", default=None)
+_current: ContextVar[Pool | None] = ContextVar("kernel pool", default=None)
 
 
 class Pool:
@@ -26,13 +23,13 @@ class Pool:
         self._lock = Lock()
         self._unfinished = 0
 
-    def submit(self, work: Callable[[], T]) -> Future[T]:
+    def submit[T](self, work: Callable[[], T]) -> Future[T]:
         self._count(1)
         future = self._executor.submit(work)
         future.add_done_callback(lambda _: self._count(-1))
         return future
 
-    def offer(self, work: Callable[[], T]) -> Future[T] | None:
+    def offer[T](self, work: Callable[[], T]) -> Future[T] | None:
         """Only if a thread is idle: work that waited in the queue would hold on to its arrays."""
         with self._lock:
             if self._unfinished >= self.threads:
@@ -47,7 +44,7 @@ class Pool:
             self._unfinished += change
 
 
-def share(work: Callable[[T], object], blocks: Sequence[T]) -> None:
+def share[T](work: Callable[[T], object], blocks: Sequence[T]) -> None:
     """Runs `work` on every block. The caller takes part, so a busy pool cannot deadlock it."""
     remaining = iter(blocks)
 

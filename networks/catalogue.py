@@ -14,7 +14,7 @@ def shipped(model: str) -> Path:
     return Path(__file__).with_name("shipped") / f"{model}.safetensors"
 
 
-def build(model: str, preset: str) -> "nn.Module":
+def build(model: str, preset: str) -> nn.Module:
     """An untrained network."""
     from cleanplate.networks.movie.completer import MeshNetworks
     from cleanplate.networks.movie.polisher import Polisher

@@ -70,7 +70,7 @@ class Chain(nn.Module):
             for index, step in enumerate(self.steps)
         )
 
-    def silence(self) -> "Chain":
+    def silence(self) -> Chain:
         """Zeroes the last layer, so that a chain that gives a correction starts by giving none."""
         for parameter in self.layers[-1].parameters():
             nn.init.zeros_(parameter)

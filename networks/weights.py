@@ -58,5 +58,5 @@ def load(path: Path, model: str) -> nn.Module:
         network.load_state_dict(tensors)
     except RuntimeError as error:
         raise WeightsError(f"{path}: its layers are not those of {model}") from error
-    network.to(memory_format=torch.channels_last)  # type: ignore[call-overload]
+    network.to(memory_format=torch.channels_last)
     return network.eval().requires_grad_(False)

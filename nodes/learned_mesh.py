@@ -33,7 +33,7 @@ class LearnedMesh(BaseModel):
     _weights: Path = PrivateAttr()  # Not a field: each worker of a farm may have its own copy.
 
     @classmethod
-    def chosen(cls, method: Method, weights: Path | None) -> "LearnedMesh | None":
+    def chosen(cls, method: Method, weights: Path | None) -> LearnedMesh | None:
         path = weights_file("mesh", weights)
         if method == "solver" and weights:
             raise CleanplateError("weights are only for method: network")

@@ -52,7 +52,7 @@ class CompleteInSpace(PerFrame[Spatial]):
             [fit_camera(*pair, CAMERA_TOLERANCES) for pair in zip(*seen, strict=True)]
         )
         measured, belief, guide = map(upload, (*seen, camera))
-        meshes = np.stack(list(map(interpolate, measured, belief, guide)))
+        meshes = np.stack(list(map(interpolate, measured, belief, guide, strict=True)))
         return Spatial(camera, meshes, np.concatenate([meshes - guide, belief[:, None]], axis=1))
 
 

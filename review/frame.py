@@ -21,7 +21,7 @@ class Origin:
     source_frame: Floats
 
     @classmethod
-    def of(cls, image: Image, region: Region) -> "Origin":
+    def of(cls, image: Image, region: Region) -> Origin:
         *shares, source_frame = (
             np.nan_to_num(image.channel(f"provenance.{name}", region))
             for name in ("filled", "confidence", "synthesised", "source_frame")

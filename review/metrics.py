@@ -22,7 +22,7 @@ class Difference:
     similarity: float = 0.0
 
     @classmethod
-    def total(cls, differences: Iterable["Difference"]) -> "Difference":
+    def total(cls, differences: Iterable[Difference]) -> Difference:
         return cls(*map(sum, zip(*map(astuple, differences), strict=True)))
 
     @property

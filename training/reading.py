@@ -133,7 +133,7 @@ def _thumbnail(linear: Picture) -> Picture:
     """Of zero mean and unit length, so that the product of two is their correlation."""
     grey = np.sqrt(np.abs(np.nan_to_num(linear[::4, ::4, 1])))
     small = cv2.resize(grey, (24, 16), interpolation=cv2.INTER_AREA).ravel()
-    small -= small.mean()
+    small = small - small.mean()
     return np.asarray(small / (np.linalg.norm(small) + 1e-12), np.float32)
 
 

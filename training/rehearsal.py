@@ -58,7 +58,7 @@ class Rehearsals:
     def _rehearse(self, number: int, scratch: Path) -> Iterator[tuple[int, Half]]:
         rng = np.random.default_rng([self.seed, number])
         source = footage(rng, self.library, *SHAPE)
-        holes, stride = Holes(rng, *source.shape), rng.choice([1, 1, 2])
+        holes, stride = Holes(rng, *source.shape), int(rng.choice([1, 1, 2]))
         for frame in range(FRAMES):
             time = stride * (frame - FRAMES // 2)
             linear = curve.decode(source.render(time), curve.MID_GREY)

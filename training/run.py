@@ -72,7 +72,7 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
 
 
 def _run(
-    trainer: Trainer, budget: Budget, report: "_Report", progress: Callable[[Progress], None]
+    trainer: Trainer, budget: Budget, report: _Report, progress: Callable[[Progress], None]
 ) -> None:
     steps = trainer.run(budget, report.request.workers)
     if processes.rank():

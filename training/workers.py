@@ -1,7 +1,6 @@
 """Makes examples in other processes, ahead of their use."""
 
 from collections.abc import Callable, Iterable, Iterator
-from typing import Generic, TypeVar
 
 import cv2
 import OpenImageIO as oiio
@@ -9,10 +8,8 @@ from torch.utils.data import DataLoader, Dataset
 
 from cleanplate.api import CleanplateError
 
-Result = TypeVar("Result")
 
-
-class _Jobs(Dataset[Result | CleanplateError], Generic[Result]):
+class _Jobs[Result](Dataset[Result | CleanplateError]):
     def __init__(self, job: Callable[[int], Result]) -> None:
         self.job = job
 
@@ -31,12 +28,17 @@ def stop_thread_pools() -> None:
     oiio.attribute("exr_threads", -1)
 
 
-def results(job: Callable[[int], Result], numbers: Iterable[int], workers: int) -> Iterator[Result]:
+def results[Result](
+    job: Callable[[int], Result], numbers: Iterable[int], workers: int
+) -> Iterator[Result]:
     """In order. With no workers, each is made when it is asked for."""
     if not workers:
         yield from map(job, numbers)
         return
-    for result in DataLoader(_Jobs(job), None, sampler=numbers, num_workers=workers):
+    loader = DataLoader(
+        _Jobs(job), None, sampler=numbers, num_workers=workers, multiprocessing_context="fork"
+    )
+    for result in loader:
         if isinstance(result, CleanplateError):
             raise result
         yield result

@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterator
 from contextlib import closing
 from tempfile import TemporaryDirectory
-from typing import TypeVar
 
 import numpy as np
 
@@ -17,13 +16,11 @@ from cleanplate.engine.inference.declared import DeclaredModel
 from cleanplate.engine.schedule.settings import Settings
 from cleanplate.kernels.threads import Pool
 
-T = TypeVar("T")
-
 MOST_DECIBELS = 0.1
 _MODEL_SIZE = 96, 160
 
 
-def run_on(settings: Settings, work: Callable[[], T]) -> T:
+def run_on[T](settings: Settings, work: Callable[[], T]) -> T:
     """On a thread of its own that has that device, as a node's work would be."""
     with closing(choose(settings)[0]) as device, closing(Pool(1, device.enter)) as pool:
         return pool.submit(work).result()

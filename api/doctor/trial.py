@@ -27,9 +27,7 @@ class Trial:
     mattes: list[Matte]
 
     @classmethod
-    def generate(
-        cls, width: int = 320, height: int = 180, frames: int = 6, seed: int = 0
-    ) -> "Trial":
+    def generate(cls, width: int = 320, height: int = 180, frames: int = 6, seed: int = 0) -> Trial:
         shots = list(_film(width, height, frames, np.random.default_rng(seed)))
         return cls([plate for plate, _ in shots], [Matte.from_array(matte) for _, matte in shots])
 
@@ -95,7 +93,7 @@ def _film(
     for across in (200, 80, 30, 10):
         noise = random.standard_normal((across * height // width + 2, across, 3), np.float32)
         scene += cv2.resize(noise, scene.shape[1::-1], interpolation=cv2.INTER_CUBIC)
-    scene = 0.18 * np.exp(0.25 * scene)
+    scene[:] = 0.18 * np.exp(0.25 * scene)
     for frame in range(frames):
         shift = width / 10 * (1 + np.sin(frame / 12))
         plate = cv2.warpAffine(scene, np.array([[1, 0, -shift], [0, 1, 0.0]]), (width, height))

@@ -46,7 +46,7 @@ class DiskCache:
         try:
             stored = safetensors.numpy.load(self._path(key).read_bytes())
             checksum = stored.pop(CHECKSUM)
-        except (OSError, SafetensorError, KeyError):
+        except OSError, SafetensorError, KeyError:
             return None
         arrays = as_stored(stored)
         return arrays if checksum.tolist() == _checksum(arrays) else None

@@ -94,5 +94,5 @@ def _listed(folder: Path | str, pattern: re.Pattern[str]) -> list[os.DirEntry[st
     try:
         with os.scandir(folder) as entries:
             return [entry for entry in entries if pattern.fullmatch(entry.name)]
-    except (FileNotFoundError, NotADirectoryError):
+    except FileNotFoundError, NotADirectoryError:
         return []

@@ -5,11 +5,9 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Hashable, Iterator, Mapping
 from concurrent.futures import Future
 from threading import Lock
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
-
-T = TypeVar("T")
 
 ENTRY_BYTES = 1024
 """Charged for every entry, so that values without arrays are evicted too."""
@@ -35,7 +33,7 @@ class MemoryCache:
     def __contains__(self, key: Hashable) -> bool:
         return key in self._entries
 
-    def get(self, key: Hashable, compute: Callable[..., T], *arguments: Any) -> T:
+    def get[T](self, key: Hashable, compute: Callable[..., T], *arguments: Any) -> T:
         with self._lock:
             if entry := self._entries.get(key):
                 self._entries.move_to_end(key)

@@ -1,11 +1,9 @@
 """What the host hands to a node's actions and passes."""
 
 from collections.abc import Callable, Hashable, Iterable, Mapping
-from typing import Any, Protocol, TypeVar
+from typing import Any, Protocol
 
 from cleanplate.engine.values.region import Region
-
-T = TypeVar("T")
 
 Needs = Mapping[str, Iterable[int]]
 """Frames by input name or pass name. Frames outside the shot and unconnected inputs are ignored.
@@ -52,7 +50,7 @@ class Context(Protocol):
     def definition(self, name: str, index: int = 0) -> Region:
         """An input's region of definition on this frame, which must be declared as needed."""
 
-    def memo(self, tag: Hashable, compute: Callable[[], T]) -> T:
+    def memo[T](self, tag: Hashable, compute: Callable[[], T]) -> T:
         """Holds part of this frame's result in the memory cache, for values that load lazily.
 
         It may be called after the action has returned. `tag` must cover whatever else `compute`

@@ -1,14 +1,12 @@
 """Analysis passes: work that comes before rendering and persists in the disk cache."""
 
 from abc import ABC, abstractmethod
-from typing import Any, ClassVar, Generic, TypeVar
+from typing import Any, ClassVar
 
 from pydantic import BaseModel, ConfigDict
 
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.serialiser import Serialiser
-
-T = TypeVar("T")
 
 
 class Pass(BaseModel, ABC):
@@ -28,14 +26,14 @@ class Pass(BaseModel, ABC):
         """Everything that `compute` may fetch, from the node's inputs and its other passes."""
 
 
-class PerFrame(Pass, Generic[T]):
+class PerFrame[T](Pass):
     """One result for each frame, in any order."""
 
     @abstractmethod
     def compute(self, ctx: Context) -> T: ...
 
 
-class Scan(Pass, Generic[T]):
+class Scan[T](Pass):
     """One result for each frame, each from the one before, which is also its checkpoint.
 
     `compute` may fetch any of the scan's earlier results by its name, without declaring them.
@@ -49,7 +47,7 @@ class Scan(Pass, Generic[T]):
     def compute(self, ctx: Context, previous: T | None) -> T: ...
 
 
-class Reduction(Pass, Generic[T]):
+class Reduction[T](Pass):
     """One result for the shot, whichever frame it is fetched on."""
 
     @abstractmethod

@@ -2,17 +2,16 @@
 
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass, fields
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-T = TypeVar("T")
 Arrays = Mapping[str, NDArray[Any]]
 
 
 @dataclass(frozen=True)
-class Serialiser(Generic[T]):
+class Serialiser[T]:
     """Raise `version` whenever the arrays change meaning: it is part of the cache key."""
 
     version: int
@@ -20,7 +19,7 @@ class Serialiser(Generic[T]):
     load: Callable[[Arrays], T]
 
 
-def record_serialiser(record: type[T], version: int = 1) -> Serialiser[T]:
+def record_serialiser[T](record: type[T], version: int = 1) -> Serialiser[T]:
     """For a dataclass whose fields are arrays, numbers or booleans."""
     names = [field.name for field in fields(record)]  # type: ignore[arg-type]
     return Serialiser(

@@ -22,7 +22,7 @@ _CALLS = 40
 class KernelCheck:
     """Runs each kernel's first calls on the CPU too. For a render on one thread."""
 
-    def __init__(self, gpu: "Gpu") -> None:
+    def __init__(self, gpu: Gpu) -> None:
         self._gpu, self._launch = gpu, gpu.launch
         self._calls: Counter[str] = Counter()
         self._astray: Counter[str] = Counter()

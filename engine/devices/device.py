@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True, eq=False)
 class Device:
-    gpu: "Gpu | None" = None
+    gpu: Gpu | None = None
     runtime: str = "torch"
     """What runs the networks: `torch`, `tensorrt`, or `cpu` for torch beside a GPU."""
     cache_folder: Path | None = None

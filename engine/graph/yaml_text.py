@@ -62,7 +62,7 @@ class _Loader(yaml.BaseLoader):
             raise self._refusal(f"values may be nested at most {DEEPEST} deep")
         try:
             super().fetch_more_tokens()
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             raise self._refusal("found an escape that is no character") from None
 
     def scan_to_next_token(self) -> None:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from threading import Lock
-from typing import TYPE_CHECKING, Protocol, TypeVar
+from typing import TYPE_CHECKING, Protocol
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -15,8 +15,6 @@ from cleanplate.kernels import arrays
 
 if TYPE_CHECKING:
     from cleanplate.kernels.targets.gpu import Gpu
-
-T = TypeVar("T")
 
 
 class Runtime(Protocol):
@@ -31,7 +29,7 @@ class Networks:
     workspaces for each thread that calls them, keep one set.
     """
 
-    def __init__(self, gpu: "Gpu", device: Device) -> None:
+    def __init__(self, gpu: Gpu, device: Device) -> None:
         from cleanplate.engine.inference.budget import Budget
 
         self._budget = Budget(device.video_memory)
@@ -52,7 +50,7 @@ class Networks:
 
         return self._call(work)
 
-    def _call(self, work: Callable[[], T]) -> T:
+    def _call[T](self, work: Callable[[], T]) -> T:
         return self._thread.submit(work).result()
 
 
@@ -72,14 +70,14 @@ def networks_on_gpu() -> Networks | None:
         return _networks[device]
 
 
-def _start(gpu: "Gpu") -> None:
+def _start(gpu: Gpu) -> None:
     from cleanplate.engine.inference.torch_cpu import keep_this_thread_serial
 
     keep_this_thread_serial()  # It traces and measures models on the CPU.
     arrays.use(gpu)
 
 
-def _runtime(gpu: "Gpu", device: Device, allowance: int) -> Runtime:
+def _runtime(gpu: Gpu, device: Device, allowance: int) -> Runtime:
     """Each is imported only if it is chosen, since TensorRT's needs an extra."""
     if device.runtime == "tensorrt":
         from cleanplate.engine.inference.tensorrt.execution import TensorRT

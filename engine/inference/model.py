@@ -33,7 +33,7 @@ class Model(Protocol):
     def allows_bfloat16(self) -> bool:
         """Whether its layers may run at that precision, on a device that is faster so."""
 
-    def __call__(self, *inputs: "Tensor") -> "Tensor": ...
+    def __call__(self, *inputs: Tensor) -> Tensor: ...
 
 
 @runtime_checkable
@@ -59,7 +59,7 @@ def padded(model: Model, planes: Floats) -> Floats:
     return np.pad(planes, [(0, 0)] * (planes.ndim - 2) + extra, model.padding)
 
 
-def blank_inputs(model: Model, shapes: Sequence[Shape]) -> list["Tensor"]:
+def blank_inputs(model: Model, shapes: Sequence[Shape]) -> list[Tensor]:
     """Small ones with the other axes of `shapes`, on which to trace or measure the model."""
     import torch
 

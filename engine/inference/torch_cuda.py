@@ -20,7 +20,7 @@ if TYPE_CHECKING:
 
 
 class TorchCuda:
-    def __init__(self, gpu: "Gpu", allowance: int) -> None:
+    def __init__(self, gpu: Gpu, allowance: int) -> None:
         if not torch.cuda.is_available():
             raise WorkerError(
                 f"torch {torch.__version__} cannot use the GPU; install a build for this driver's "

@@ -35,12 +35,12 @@ def has_own_config() -> bool:
     return _config_location() != _BUILT_IN_CONFIG
 
 
-def config() -> "ColorConfig":
+def config() -> ColorConfig:
     return _load_config(_config_location(), config_identity())
 
 
 @lru_cache(maxsize=4)
-def _load_config(location: str, identity: str) -> "ColorConfig":
+def _load_config(location: str, identity: str) -> ColorConfig:
     from OpenImageIO import ColorConfig
 
     loaded = ColorConfig(location)
@@ -62,7 +62,7 @@ class ColourSpace:
         return self.name == self.linear_name
 
     @property
-    def linear(self) -> "ColourSpace":
+    def linear(self) -> ColourSpace:
         return self if self.is_linear else ColourSpace(self.linear_name, self.linear_name)
 
     def decodes_quickly(self, stored_type: StoredType) -> bool:

@@ -21,7 +21,7 @@ _ICC_PROFILES = {"P3": "srgb_p3d65_scene", "Adobe RGB": "g22_adobergb_scene"}
 _OTHER_PRIMARIES = "linear, with its file's own primaries"
 
 
-def detect_space(path: Path, file_format: str, header: "ImageSpec") -> ColourSpace:
+def detect_space(path: Path, file_format: str, header: ImageSpec) -> ColourSpace:
     """From the header, else the file rules of $OCIO, else what such a file usually is."""
     tag = header.get_string_attribute("oiio:ColorSpace")
     # OpenImageIO reports sRGB for most 8-bit formats, whatever the file says.
@@ -58,7 +58,7 @@ def _linear_with(primaries: tuple[float, ...]) -> ColourSpace:
     return ColourSpace(_OTHER_PRIMARIES, _OTHER_PRIMARIES)
 
 
-def retag(header: "ImageSpec", space: ColourSpace, file_format: Format) -> None:
+def retag(header: ImageSpec, space: ColourSpace, file_format: Format) -> None:
     """Replaces what the header says about colour. A guess is not written down as a fact."""
     erase_attributes(header, _TAGS)
     if space == DATA:

@@ -122,12 +122,12 @@ def decoding_together() -> Iterator[None]:
         _shared.reset(token)
 
 
-def data_window_of(spec: "ImageSpec") -> Region:
+def data_window_of(spec: ImageSpec) -> Region:
     return Region(spec.x, spec.y, spec.x + spec.width, spec.y + spec.height)
 
 
 @contextmanager
-def opened(path: Path) -> Iterator["ImageInput"]:
+def opened(path: Path) -> Iterator[ImageInput]:
     import OpenImageIO as oiio
 
     hints = oiio.ImageSpec()

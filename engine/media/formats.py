@@ -115,13 +115,13 @@ def compression_of(part: Part) -> str:
     return part.metadata.get_string_attribute("compression").partition(":")[0]
 
 
-def is_top_down(header: "ImageSpec") -> bool:
+def is_top_down(header: ImageSpec) -> bool:
     """Whether it is stored as scan lines, from the top."""
     order = header.get_string_attribute("openexr:lineOrder", "increasingY")
     return order == "increasingY" and not header.tile_width
 
 
-def erase_attributes(header: "ImageSpec", pattern: str) -> None:
+def erase_attributes(header: ImageSpec, pattern: str) -> None:
     """OpenImageIO's own patterns have no alternatives."""
     for name in [attribute.name for attribute in header.extra_attribs]:
         if re.fullmatch(pattern, name):

@@ -33,7 +33,7 @@ _OIIO_TYPES = {"float64": "double", "uint32": "uint", "int32": "int"}
 _BLIND_TO_TYPE = ("none", "rle", "zips", "zip", "piz")
 
 
-def output_header(image: Image, part: Part, target: Format, compression: str | None) -> "ImageSpec":
+def output_header(image: Image, part: Part, target: Format, compression: str | None) -> ImageSpec:
     import OpenImageIO as oiio
 
     header = oiio.ImageSpec() if part.metadata is None else part.metadata.copy()

@@ -49,13 +49,13 @@ class Part:
     data_window: Region
     display_window: Region
     channels: tuple[Channel, ...]
-    metadata: "ImageSpec | None" = None
+    metadata: ImageSpec | None = None
     """The file's header, for its attributes and tile size. Shared: change only a copy."""
     name: str = ""
     bits: int | None = None
     """How many bits of an integer type the file uses, if not all."""
     strip_rows: int = STRIP_ROWS
-    movie_frame: "MovieFrame | None" = None
+    movie_frame: MovieFrame | None = None
     """The frame that it began as, whatever nodes have done since. A movie takes its timing."""
 
     @cached_property

@@ -21,7 +21,7 @@ class Coverage:
     alpha: Floats
 
     @classmethod
-    def of(cls, region: Region, alpha: Floats, data_window: Region) -> "Coverage | None":
+    def of(cls, region: Region, alpha: Floats, data_window: Region) -> Coverage | None:
         """Where `alpha`, which covers `region`, is above zero inside `data_window`."""
         covered = np.zeros(region.shape, np.bool_)
         inside = (region & data_window).within(region)

@@ -68,7 +68,7 @@ def check_size(whole: Region) -> None:
         )
 
 
-def _part(path: Path, number: int, spec: "ImageSpec", file_format: str, memo: Memo) -> Part:
+def _part(path: Path, number: int, spec: ImageSpec, file_format: str, memo: Memo) -> Part:
     if spec.deep or spec.depth > 1:
         kind = "deep" if spec.deep else "a volume"
         raise CleanplateError(f"cannot read {path}: it is {kind}, and only flat images are read")

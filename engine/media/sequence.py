@@ -20,7 +20,7 @@ class FilePattern:
     tail: str
 
     @classmethod
-    def of(cls, path: Path) -> "FilePattern | None":
+    def of(cls, path: Path) -> FilePattern | None:
         """None for a still. The last `####`, `@@@@`, `%04d` or `$F4` in the name is the frame."""
         marks = list(_FRAME_MARK.finditer(path.name))
         if not marks:
@@ -30,7 +30,7 @@ class FilePattern:
         return cls(path.parent, path.name[: mark.start()], padding, path.name[mark.end() :])
 
     @classmethod
-    def around(cls, still: Path) -> "FilePattern | None":
+    def around(cls, still: Path) -> FilePattern | None:
         """The sequence that one numbered file is part of, if a frame before or after it exists."""
         if not (number := _FRAME_NUMBER.search(still.name)):
             return None

@@ -29,7 +29,7 @@ class ArrayStore:
     region: Region
 
     @classmethod
-    def blank(cls, stored_type: StoredType) -> "ArrayStore":
+    def blank(cls, stored_type: StoredType) -> ArrayStore:
         return cls(np.zeros((0, 0, 1), stored_type), Region(0, 0, 0, 0))
 
     @property

@@ -96,7 +96,7 @@ def _check_room(path: Path) -> None:
         file.truncate(file.tell() - 1)
 
 
-def _write_parts(file: "ImageOutput", name: str, image: Image, headers: list["ImageSpec"]) -> bool:
+def _write_parts(file: ImageOutput, name: str, image: Image, headers: list[ImageSpec]) -> bool:
     if not (file.open(name, headers) if len(headers) > 1 else file.open(name, headers[0])):
         return False
     for number, (part, header) in enumerate(zip(image.parts, headers, strict=True)):

@@ -1,15 +1,13 @@
 """The host's side of `Context`."""
 
 from collections.abc import Callable, Hashable, Mapping
-from typing import Any, TypeVar
+from typing import Any
 
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.schedule.site import Site
 from cleanplate.engine.schedule.source import NotPrepared, Source
 from cleanplate.engine.schedule.workspace import blame
 from cleanplate.engine.values.region import Region
-
-T = TypeVar("T")
 
 
 class OpenContext:
@@ -60,7 +58,7 @@ class OpenContext:
         self._connection(name, index)
         return self._site.inputs[name][index].definition(self.frame)
 
-    def memo(self, tag: Hashable, compute: Callable[[], T]) -> T:
+    def memo[T](self, tag: Hashable, compute: Callable[[], T]) -> T:
         return compute()
 
     def note(self, message: str) -> None:
@@ -92,7 +90,7 @@ class KeyedContext(OpenContext):
         self._declared(name, self.frame, index)
         return super().definition(name, index)
 
-    def memo(self, tag: Hashable, compute: Callable[[], T]) -> T:
+    def memo[T](self, tag: Hashable, compute: Callable[[], T]) -> T:
         key = self._source.key(self.frame), tag
         return self._workspace.memory.get(key, lambda: self._compute(compute))
 
@@ -105,7 +103,7 @@ class KeyedContext(OpenContext):
             for frame in frames
         }
 
-    def _compute(self, compute: Callable[[], T]) -> T:
+    def _compute[T](self, compute: Callable[[], T]) -> T:
         self._workspace.check_running()
         with blame(self._site.name, self.frame):
             return compute()

@@ -4,14 +4,11 @@ from collections import deque
 from collections.abc import Callable, Generator, Iterable, Sequence
 from concurrent.futures import FIRST_EXCEPTION, Future, wait
 from functools import partial
-from typing import Any, TypeVar
+from typing import Any
 
 from cleanplate.engine.errors import Cancelled
 from cleanplate.engine.schedule.workspace import Workspace
 from cleanplate.kernels.threads import Pool
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 class Workers:
@@ -20,7 +17,7 @@ class Workers:
         self._workspace = workspace
         self._pool = Pool(self.threads, workspace.device.enter)
 
-    def map(self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+    def map[T, R](self, work: Callable[[T], R], items: Sequence[T]) -> list[R]:
         """Starts the items in order. After an error or Ctrl-C, no work is left running."""
         results: dict[int, R] = {}
         errors: dict[int, BaseException] = {}
@@ -46,7 +43,7 @@ class Workers:
             raise errors[min(errors, key=lambda at: (isinstance(errors[at], Cancelled), at))]
         return [results[index] for index in range(len(items))]
 
-    def stream(self, work: Callable[[T], R], items: Iterable[T]) -> Generator[R, None, None]:
+    def stream[T, R](self, work: Callable[[T], R], items: Iterable[T]) -> Generator[R]:
         """The results in order, at most one for each thread ahead. Close it when done."""
         running: deque[Future[R]] = deque()
 

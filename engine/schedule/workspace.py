@@ -85,7 +85,7 @@ def blame(
     """
     try:
         yield
-    except (NodeError, Cancelled, WorkerError):
+    except NodeError, Cancelled, WorkerError:
         raise
     except refusal as error:
         raise NodeRefusal(node, frame, str(error)) from error

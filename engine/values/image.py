@@ -48,7 +48,7 @@ class Image:
         data_window: Region | None = None,
         display_window: Region | None = None,
         colour_space: ColourSpace | None = None,
-    ) -> "Image":
+    ) -> Image:
         """Wraps an (h, w) or (h, w, n) array without copying it. Integers stand for 0..1."""
         if pixels.ndim not in (2, 3) or pixels.dtype.kind not in "buif" or not pixels.size:
             raise CleanplateError(f"a {pixels.dtype} array of shape {pixels.shape} is no image")
@@ -119,7 +119,7 @@ class Image:
 
     def patched(
         self, region: Region, alpha: Floats, colour: Floats, extra: Mapping[str, Floats] = {}
-    ) -> "Image":
+    ) -> Image:
         """Composites linear `colour` and raw `extra` channels, all over `region`, by selection.
 
         Where `alpha` is 0 the bits stay, and where it is 1 nothing of the old pixel does.
@@ -149,7 +149,7 @@ class Image:
         planes: Mapping[str, Floats],
         region: Region,
         stored_type: DTypeLike | None = None,
-    ) -> "Image":
+    ) -> Image:
         """Adds channels to the first part, or replaces them where they are.
 
         The planes hold raw values over `region`, and the channels are zero elsewhere. By default
@@ -176,7 +176,7 @@ class Image:
         stored_type: DTypeLike = np.float32,
         *,
         data: bool = False,
-    ) -> "Image":
+    ) -> Image:
         """A new picture with these windows and metadata, and zero outside `region`.
 
         Its colour is as `linear` gives it, premultiplied, unless it is `data`, such as an STMap,

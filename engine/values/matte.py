@@ -31,7 +31,7 @@ class Matte:
         region: Region | None = None,
         display_window: Region | None = None,
         origin: str = "the matte",
-    ) -> "Matte":
+    ) -> Matte:
         """Trims (h, w) values that cover `region`. Integers stand for 0..1, and NaN for 0."""
         if region is None:
             region = Region(0, 0, alpha.shape[1], alpha.shape[0])
@@ -47,7 +47,7 @@ class Matte:
         return cls(tight, values, display_window or region, origin)
 
     @classmethod
-    def union(cls, mattes: Sequence["Matte"]) -> "Matte":
+    def union(cls, mattes: Sequence[Matte]) -> Matte:
         """The greatest alpha at each pixel."""
         first, *others = mattes
         if not others:
@@ -78,11 +78,11 @@ class Matte:
         alpha = reframed(self.alpha, self.region, region)
         return alpha if alpha.base is None else alpha.copy()
 
-    def inverted(self) -> "Matte":
+    def inverted(self) -> Matte:
         region = self.display_window | self.region
         return self._with(1 - self.over(region), region)
 
-    def grown(self, radius: float) -> "Matte":
+    def grown(self, radius: float) -> Matte:
         """Each pixel takes the greatest alpha within `radius`, so a soft edge moves out intact."""
         reach = int(radius)
         if not (reach and self.region):
@@ -103,7 +103,7 @@ class Matte:
                 np.maximum(alpha[top : top + height], widened, out=alpha[top : top + height])
         return Matte(region, alpha, self.display_window, self.origin)
 
-    def _with(self, alpha: Floats, region: Region) -> "Matte":
+    def _with(self, alpha: Floats, region: Region) -> Matte:
         return Matte.from_array(alpha, region, self.display_window, self.origin)
 
 

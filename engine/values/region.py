@@ -17,7 +17,7 @@ class Region:
     bottom: int
 
     @classmethod
-    def around(cls, mask: NDArray[Any], left: int = 0, top: int = 0) -> "Region":
+    def around(cls, mask: NDArray[Any], left: int = 0, top: int = 0) -> Region:
         """The bounds of the non-zero elements of `mask`, whose corner is at (left, top)."""
         rows = np.flatnonzero(mask.any(axis=1))
         if not rows.size:
@@ -45,7 +45,7 @@ class Region:
     def __bool__(self) -> bool:
         return self.right > self.left and self.bottom > self.top
 
-    def __and__(self, other: "Region") -> "Region":
+    def __and__(self, other: Region) -> Region:
         shared = Region(
             max(self.left, other.left),
             max(self.top, other.top),
@@ -54,7 +54,7 @@ class Region:
         )
         return shared or EMPTY
 
-    def __or__(self, other: "Region") -> "Region":
+    def __or__(self, other: Region) -> Region:
         if not (self and other):
             return self or other
         return Region(
@@ -64,17 +64,17 @@ class Region:
             max(self.bottom, other.bottom),
         )
 
-    def grown(self, pixels: int) -> "Region":
+    def grown(self, pixels: int) -> Region:
         if not self:
             return EMPTY
         return Region(
             self.left - pixels, self.top - pixels, self.right + pixels, self.bottom + pixels
         )
 
-    def moved(self, right: int, down: int) -> "Region":
+    def moved(self, right: int, down: int) -> Region:
         return Region(self.left + right, self.top + down, self.right + right, self.bottom + down)
 
-    def within(self, outer: "Region") -> tuple[slice, slice]:
+    def within(self, outer: Region) -> tuple[slice, slice]:
         """The index of this region in an array that holds `outer`, which must contain it."""
         top, left = self.top - outer.top, self.left - outer.left
         return slice(top, top + self.height), slice(left, left + self.width)

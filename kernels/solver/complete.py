@@ -38,7 +38,7 @@ def _grown_from(camera: Floats, mesh: Floats, confidence: Floats) -> tuple[Float
     for _ in range(_GROWTH_STEPS):
         weight = (confidence / np.square(1 + apart())).astype(np.float32, copy=False)
         surface = _pulled(surface, measured, weight, 2.0, 100.0)
-    belongs = 1 / np.square(1 + np.square(apart()))
+    belongs = (1 / np.square(1 + np.square(apart()))).astype(np.float32, copy=False)
     return camera + surface + belongs * (measured - surface), confidence * belongs
 
 

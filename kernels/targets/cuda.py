@@ -55,7 +55,7 @@ def _device_function(function: Callable[..., Any]) -> Any:
     return jit.rawkernel(device=True)(rebound(function, _device_function, _device_maths))
 
 
-def _launcher(kernel: "Kernel", dimensions: int) -> Any:
+def _launcher(kernel: Kernel, dimensions: int) -> Any:
     count = kernel.body.__code__.co_argcount - dimensions
     text = (_IN_ORDER if kernel.in_order else _AT_ONCE).format(
         arguments=", ".join(f"argument{n}" for n in range(count)),
@@ -69,7 +69,7 @@ def _launcher(kernel: "Kernel", dimensions: int) -> Any:
     return scope["launch"]
 
 
-def cuda_source(kernel: "Kernel", dimensions: int, kinds: Sequence[Kind]) -> tuple[str, str]:
+def cuda_source(kernel: Kernel, dimensions: int, kinds: Sequence[Kind]) -> tuple[str, str]:
     """The name and source of the kernel for arguments of these kinds. Needs no GPU."""
     types = [
         _cuda_types.CArray(*kind, True) if isinstance(kind, tuple) else _cuda_types.Scalar(kind)
@@ -83,7 +83,7 @@ def cuda_source(kernel: "Kernel", dimensions: int, kinds: Sequence[Kind]) -> tup
     return result.func_name, result.code
 
 
-def launch(kernel: "Kernel", shape: tuple[int, ...], arguments: Sequence[Any]) -> None:
+def launch(kernel: Kernel, shape: tuple[int, ...], arguments: Sequence[Any]) -> None:
     """Queues the kernel on the current stream. `jit`'s own call costs several times as much."""
     values, kinds = [], []
     for value in arguments:

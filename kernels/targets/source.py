@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from types import FunctionType
-from typing import Any, TypeVar, cast
-
-F = TypeVar("F", bound=Callable[..., Any])
+from typing import Any, cast
 
 _helpers: set[object] = set()
 
 
-def helper(function: F) -> F:
+def helper[F: Callable[..., Any]](function: F) -> F:
     """Marks a function that kernel bodies may call."""
     _helpers.add(function)
     return function

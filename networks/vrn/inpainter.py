@@ -38,7 +38,7 @@ class Inpainter(nn.Module):
         found = self.generator.forward(_as_differences(clip, choices), depth)
         return clip[:, 0, :3] + correction(found, choices)
 
-    def without_non_local(self) -> "Inpainter":
+    def without_non_local(self) -> Inpainter:
         plain = deepcopy(self)
         plain.generator.non_local = nn.ModuleList()
         return plain

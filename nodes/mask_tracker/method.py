@@ -39,9 +39,9 @@ class Step:
     """From one frame to the next. Frames are counted from the key, in the track's direction."""
 
     number: int
-    view: "View"
+    view: View
     previous: Sighting
-    previous_view: "View"
+    previous_view: View
     earlier: Callable[[int], Sighting]
     """By number, so 0 gives the key."""
     camera_motion: Callable[[np.ndarray], np.ndarray]
@@ -54,10 +54,10 @@ class ObjectMethod(BaseModel, ABC):
     model_config = ConfigDict(frozen=True, defer_build=True)
 
     @abstractmethod
-    def from_mask(self, view: "View", mask: Matte) -> Sighting: ...
+    def from_mask(self, view: View, mask: Matte) -> Sighting: ...
 
     @abstractmethod
-    def from_clicks(self, view: "View", clicks: Clicks) -> Sighting: ...
+    def from_clicks(self, view: View, clicks: Clicks) -> Sighting: ...
 
     @abstractmethod
     def follow(self, step: Step) -> Sighting: ...

@@ -20,17 +20,17 @@ class Sam2(ObjectMethod):
     stamps: tuple[tuple[int, int], ...] = ()
 
     @classmethod
-    def in_folder(cls, folder: Path) -> "Sam2":
+    def in_folder(cls, folder: Path) -> Sam2:
         if missing := [name for name in FILES if not (folder / name).is_file()]:
             raise CleanplateError(f"the model's folder {folder} has no {' or '.join(missing)}")
         return cls(model=folder, stamps=tuple(stamp(folder / name) for name in FILES))
 
-    def from_mask(self, view: "View", mask: Matte) -> Sighting:
+    def from_mask(self, view: View, mask: Matte) -> Sighting:
         from cleanplate.nodes.mask_tracker.sam2.tracker import from_mask
 
         return from_mask(self._network(), view, mask)
 
-    def from_clicks(self, view: "View", clicks: Clicks) -> Sighting:
+    def from_clicks(self, view: View, clicks: Clicks) -> Sighting:
         from cleanplate.nodes.mask_tracker.sam2.tracker import from_clicks
 
         return from_clicks(self._network(), view, clicks)
@@ -40,19 +40,19 @@ class Sam2(ObjectMethod):
 
         return follow(self._network(), step)
 
-    def _network(self) -> "Network":
+    def _network(self) -> Network:
         from cleanplate.nodes.mask_tracker.sam2.network import shared_network
 
         return shared_network(self.model, self.stamps)
 
 
 class Flow(ObjectMethod):
-    def from_mask(self, view: "View", mask: Matte) -> Sighting:
+    def from_mask(self, view: View, mask: Matte) -> Sighting:
         from cleanplate.nodes.mask_tracker.flow.tracker import from_mask
 
         return from_mask(view, mask)
 
-    def from_clicks(self, view: "View", clicks: Clicks) -> Sighting:
+    def from_clicks(self, view: View, clicks: Clicks) -> Sighting:
         from cleanplate.nodes.mask_tracker.flow.start import from_clicks
 
         return from_clicks(view, clicks)

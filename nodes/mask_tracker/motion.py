@@ -14,10 +14,10 @@ _COARSE = 40
 def dense_flow(start: Floats, end: Floats) -> Floats:
     """(h, w, 2): how far each pixel of `start` moves, in x and y."""
     solver = cv2.DISOpticalFlow.create(cv2.DISOPTICAL_FLOW_PRESET_MEDIUM)
-    greys = (
+    first, second = (
         cv2.convertScaleAbs(cv2.cvtColor(p, cv2.COLOR_RGB2GRAY), alpha=255) for p in (start, end)
     )
-    return np.asarray(solver.calc(*greys, None), np.float32)
+    return np.asarray(solver.calc(first, second, None), np.float32)  # type: ignore[call-overload]
 
 
 def jump(alpha: Floats, then: Floats, now: Floats) -> np.ndarray:
@@ -27,7 +27,7 @@ def jump(alpha: Floats, then: Floats, now: Floats) -> np.ndarray:
     """
     alpha, then, now = (resized(values, (_COARSE, _COARSE)) for values in (alpha, then, now))
     reach = _COARSE // 3
-    padded = cv2.copyMakeBorder(now, *[reach] * 4, cv2.BORDER_REPLICATE)
+    padded = cv2.copyMakeBorder(now, reach, reach, reach, reach, cv2.BORDER_REPLICATE)
     errors = cv2.matchTemplate(padded, then, cv2.TM_SQDIFF, mask=alpha)
     least, _, place, _ = cv2.minMaxLoc(errors)
     followed = errors[reach - 2 : reach + 3, reach - 2 : reach + 3].min()

@@ -85,7 +85,7 @@ def view_needs(frames: Iterable[int]) -> Needs:
     return dict.fromkeys(("source", "proxy"), tuple(frames))
 
 
-def view_of(ctx: Context, frame: int) -> "View":
+def view_of(ctx: Context, frame: int) -> View:
     from cleanplate.nodes.mask_tracker.view import View
 
     return View(ctx.fetch("source", frame), ctx.fetch("proxy", frame).exposure)

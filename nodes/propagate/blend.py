@@ -33,11 +33,11 @@ class Blend:
     cover: Floats
     """The sum of the sources' weights. What is short of 1 is in the offset, or is missing."""
 
-    def times(self, share: Floats) -> "Blend":
+    def times(self, share: Floats) -> Blend:
         sources = [replace(source, weight=source.weight * share) for source in self.sources]
         return Blend(sources, self.offset * share, self.picture * share, self.cover * share)
 
-    def __add__(self, other: "Blend") -> "Blend":
+    def __add__(self, other: Blend) -> Blend:
         return Blend(
             self.sources + other.sources,
             self.offset + other.offset,
@@ -45,19 +45,19 @@ class Blend:
             self.cover + other.cover,
         )
 
-    def mixed(self, other: "Blend", share: Floats) -> "Blend":
+    def mixed(self, other: Blend, share: Floats) -> Blend:
         return self.times(1 - share) + other.times(share)
 
-    def with_tones_of(self, picture: Floats, defined: Floats, width: float) -> "Blend":
+    def with_tones_of(self, picture: Floats, defined: Floats, width: float) -> Blend:
         """Keeps its own detail. Where `defined` is 1, the broad tones become the picture's."""
         tones = blur(weighted(picture - self.picture, defined), width)
         return self.plus(tones[:3] / np.maximum(tones[3], 1e-6) * defined)
 
-    def plus(self, step: Floats) -> "Blend":
+    def plus(self, step: Floats) -> Blend:
         return replace(self, offset=self.offset + step, picture=self.picture + step)
 
     @classmethod
-    def smooth(cls, picture: Floats) -> "Blend":
+    def smooth(cls, picture: Floats) -> Blend:
         return cls([], picture, picture, np.zeros_like(picture[0]))
 
 

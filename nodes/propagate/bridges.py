@@ -29,7 +29,7 @@ class Bridges:
     """Their distance, which is infinite if a side has no known pixel."""
 
     @classmethod
-    def over(cls, thin: Flags, known: Flags) -> "Bridges":
+    def over(cls, thin: Flags, known: Flags) -> Bridges:
         """For those thin pixels that have known ones on both sides."""
         pixels, padded = np.flatnonzero(thin), np.pad(known, _FURTHEST + 1)
         width, stride = known.shape[1], padded.shape[1]
@@ -65,7 +65,7 @@ class Bridges:
     def weights(self, values: Floats) -> Floats:
         """Of each direction, given (directions, 4, pixels, n) values at the sides, colour first."""
         change = np.abs(values[:, 1, :, :3] - values[:, 2, :, :3]).mean(axis=2) + 0.02
-        weights: Floats = (self.lengths * change) ** -2
+        weights = np.asarray((self.lengths * change) ** -2, np.float32)
         weights /= weights.sum(axis=0)
         return weights
 

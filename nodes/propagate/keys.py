@@ -50,7 +50,7 @@ class Key:
     """Linear colour and then the extra channels, for each of those pixels."""
 
     @classmethod
-    def following(cls, previous: "Key | None") -> "Key":
+    def following(cls, previous: Key | None) -> Key:
         latest = previous.latest if previous else np.zeros(0, np.int64)
         return cls(
             latest, np.zeros(0, np.int64), 0.0, np.zeros(0, np.int32), np.zeros(0, np.float32)
@@ -95,7 +95,7 @@ class MakeKeys(Scan[Key]):
     def frames_needed(self, ctx: Context) -> Needs:
         return propagation_needs(ctx, self.steering)
 
-    def compute(self, ctx: Context, previous: "Key | None") -> Key:
+    def compute(self, ctx: Context, previous: Key | None) -> Key:
         flow: MeshFlow = ctx.fetch("flow")
         if not flow.linked[0]:
             previous = None

@@ -44,7 +44,7 @@ class Layer:
     seen: Floats
     """The share of each pixel that frames of the plate give."""
 
-    def under(self, other: "Layer", cover: Floats) -> "Layer":
+    def under(self, other: Layer, cover: Floats) -> Layer:
         if other is self:
             return self
         return Layer(

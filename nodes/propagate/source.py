@@ -64,7 +64,7 @@ class Donor:
         return resident(self.proxy.packed)
 
     @classmethod
-    def plate(cls, ctx: Context, frame: int) -> "Donor":
+    def plate(cls, ctx: Context, frame: int) -> Donor:
         return cls(frame, ctx.fetch("proxy", frame), partial(_read_frame, ctx, frame))
 
 
@@ -80,7 +80,7 @@ class Source:
     weight: Floats
 
     @classmethod
-    def warped(cls, donor: Donor, mesh: Floats, target: Target) -> "Source":
+    def warped(cls, donor: Donor, mesh: Floats, target: Target) -> Source:
         """Weighted by nothing more than how far it is from the edge of what it shows."""
         brightness = donor.proxy.exposure / target.exposure
         picture, clear = warp_packed(donor.packed, mesh, target.hole.shape, brightness)

@@ -72,7 +72,7 @@ class Target:
         return build_pyramid(grey_of(self.picture), self.visible * (self.subject < 0.5), 3)
 
     @classmethod
-    def around(cls, ctx: Context, hole: Matte) -> "Target":
+    def around(cls, ctx: Context, hole: Matte) -> Target:
         layout: Layout = ctx.fetch("layout")
         proxy: Proxy = ctx.fetch("proxy")
         near = layout.in_proxy(hole.region).grown(RING) & layout.bounds

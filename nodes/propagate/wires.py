@@ -38,7 +38,7 @@ class Wires:
     thin: Flags
 
     @classmethod
-    def find(cls, hole: Matte, plate: Image) -> "Wires | None":
+    def find(cls, hole: Matte, plate: Image) -> Wires | None:
         import cv2
 
         region = hole.region.grown(_SIDE) & plate.data_window
@@ -94,7 +94,7 @@ def _thin_parts(hole: Flags, frame: Region) -> Flags | None:
         return None
     _, labels, boxes, _ = cv2.connectedComponentsWithStats(thin.view(np.uint8))
     is_long = np.asarray(boxes)[:, 2:4].max(axis=1) >= length
-    return thin & is_long[labels] if is_long[1:].any() else None
+    return thin & is_long[np.asarray(labels, np.intp)] if is_long[1:].any() else None
 
 
 def _agreement(

@@ -20,7 +20,7 @@ class Enlargement:
     display_window: Region | None = None
 
     @classmethod
-    def to_size(cls, window: Region, width: int, height: int) -> "Enlargement":
+    def to_size(cls, window: Region, width: int, height: int) -> Enlargement:
         """Keeps the picture's shape, to within one of its pixels, and centres it."""
         zoom = min(width / window.width, height / window.height)
         if zoom < 1:

@@ -63,7 +63,7 @@ def test_a_plate_may_change_its_size(tmp_path):
         save(tmp_path / f"mask.{number}.exr", hole)
     plates = [frame * (1 - hole[..., None]) for frame, hole in zip(truth, holes, strict=True)]
     _, after = remove(tmp_path, plates, tmp_path / "mask.#.exr")
-    assert min(map(decibels, after, truth, holes)) > 30
+    assert min(map(decibels, after, truth, holes, strict=True)) > 30
     with pytest.raises(CleanplateError, match=r"mask.1.exr is 64x48, but .*0003.exr is 96x64"):
         remove(tmp_path, plates, tmp_path / "mask.1.exr")
 
@@ -72,7 +72,7 @@ def test_an_inverted_mask_is_pointed_out_and_can_be_turned(tmp_path, caplog):
     caplog.set_level("INFO")
     truth, mask = pan(4, size=SIZE), save(tmp_path / "mask.png", codes(1 - HOLE))
     _, after = remove(tmp_path, painted(truth), mask, invert_masks=True)
-    assert min(map(decibels, after, truth, [np.ones(SIZE)] * 4)) > 40
+    assert min(map(decibels, after, truth, [np.ones(SIZE)] * 4, strict=True)) > 40
     assert "inverted?" not in caplog.text
     remove_graph(tmp_path / "plate.####.exr", mask, tmp_path / "out.####.exr").pull("mask")
     assert "should it be inverted?" in caplog.text

@@ -23,10 +23,10 @@ def test_track_reads_a_png_and_its_saved_graph_does_the_same(cleanplate, shot, t
     words += ["--method", "flow", "--output", shot.output]
     assert cleanplate(*words)[0] == 0
     found = load_frames(shot.output)
-    assert min(map(overlap, found, shot.mattes)) > 0.9
+    assert min(map(overlap, found, shot.mattes, strict=True)) > 0.9
     assert cleanplate(*words, "--save-graph", tmp_path / "track.yaml")[0] == 0
     Graph.load(tmp_path / "track.yaml").render(cache=tmp_path / "other")
-    assert all(map(same_bits, found, load_frames(shot.output)))
+    assert all(map(same_bits, found, load_frames(shot.output), strict=True))
 
 
 @pytest.mark.parametrize("extension", ["png", "tif", "jpg", "dpx"])

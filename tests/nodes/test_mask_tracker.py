@@ -38,7 +38,7 @@ def test_it_tracks_both_ways_and_returns_a_soft_key_exactly(shot):
     soft = cv2.GaussianBlur(shot.mattes[5], (0, 0), 1)
     found = shot.track(shot.key(5, soft))
     assert same_bits(found[5], soft)
-    assert min(map(overlap, found, shot.mattes)) > 0.9
+    assert min(map(overlap, found, shot.mattes, strict=True)) > 0.9
 
 
 def test_a_later_key_corrects_the_track(shot):
@@ -49,7 +49,7 @@ def test_a_later_key_corrects_the_track(shot):
 
 def test_an_empty_key_ends_the_track(shot):
     found = shot.track([shot.key(0), shot.key(6, np.zeros(SIZE, np.float32))])
-    assert min(map(overlap, found[:6], shot.mattes)) > 0.9
+    assert min(map(overlap, found[:6], shot.mattes[:6], strict=True)) > 0.9
     assert not np.any(found[6:])
 
 
@@ -96,7 +96,7 @@ def test_a_damaged_frame_and_bad_pixels_do_not_end_a_track(shot):
     shot.save()
     found = shot.track(shot.key(0))
     assert np.isfinite(found).all()
-    assert min(map(overlap, found[5:], shot.mattes[5:])) > 0.9
+    assert min(map(overlap, found[5:], shot.mattes[5:], strict=True)) > 0.9
 
 
 @pytest.mark.parametrize("method", ["flow", "sam2"])
@@ -104,7 +104,7 @@ def test_an_object_that_leaves_is_found_when_it_returns(tmp_path, method):
     shot = Rolling(tmp_path, [140, 150, 300, 40, 48])
     found = shot.track(shot.key(0), method=method)
     assert not found[2].any()
-    assert min(map(overlap, found, shot.mattes)) > 0.85
+    assert min(map(overlap, found, shot.mattes, strict=True)) > 0.85
 
 
 def test_an_object_is_found_again_beyond_an_occluder(tmp_path):
@@ -114,7 +114,7 @@ def test_an_object_is_found_again_beyond_an_occluder(tmp_path):
     shot.save()
     found = shot.track(shot.key(0))
     assert [t for t in range(22) if found[t].any() and not shot.mattes[t].any()] == []
-    assert min(map(overlap, found[15:], shot.mattes[15:])) > 0.8
+    assert min(map(overlap, found[15:], shot.mattes[15:], strict=True)) > 0.8
 
 
 def test_an_object_is_found_again_at_another_size_though_its_colour_never_left(tmp_path):
@@ -140,7 +140,7 @@ def test_exposure_does_not_matter(shot):
     usual = shot.track(shot.key(0))
     shot.frames = [frame / 256 for frame in shot.frames]
     shot.save()
-    assert min(map(overlap, shot.track(shot.key(0)), usual)) > 0.99
+    assert min(map(overlap, shot.track(shot.key(0)), usual, strict=True)) > 0.99
 
 
 def test_objects_get_their_own_channels(shot):

@@ -61,7 +61,7 @@ class Rolling:
         return [frame[..., 0] for frame in load_frames(self.output)]
 
     def scores(self, keys, **options):
-        return np.array(list(map(overlap, self.track(keys, **options), self.mattes)))
+        return np.array(list(map(overlap, self.track(keys, **options), self.mattes, strict=True)))
 
 
 def marker_shot(count, size=SIZE, grid=(3, 4), radius=3.0, speed=3.0):

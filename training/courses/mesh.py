@@ -52,7 +52,9 @@ class MeshCourse(Course):
         )
         clip = np.full((FRAMES, *SHAPE), np.nan, np.float32)
         for index, frame in enumerate(clip):
-            crop = source.render(stride * (index - REFERENCES))[top:, left:][: SHAPE[0], : SHAPE[1]]
+            crop = source.render(int(stride * (index - REFERENCES)))[top:, left:][
+                : SHAPE[0], : SHAPE[1]
+            ]
             frame[: crop.shape[0], : crop.shape[1]] = crop @ np.full(3, 1 / 3, np.float32)
         return narrowed(clip)
 

@@ -51,7 +51,7 @@ class Scene:
             self._bend(camera)
         self.shutter = rng.choice([0, rng.uniform(0.1, 0.6)])
         self.gains = [Wander(rng, speed) for speed in (log_uniform(rng, 3e-4, 6e-3), 5e-4, 5e-4)]
-        self.defocus = rng.choice([0, 0, rng.uniform(0.4, 1.2)])
+        self.defocus = float(rng.choice([0, 0, rng.uniform(0.4, 1.2)]))
         self.grain = grain(rng, height + 32, width + 32, log_uniform(rng, 0.001, 0.015))
 
     def _texture(self, height: int, width: int) -> Picture:

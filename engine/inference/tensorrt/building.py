@@ -20,7 +20,7 @@ class Profile:
     """The greatest height and width."""
 
     @classmethod
-    def holding(cls, shapes: Sequence[Shape], multiple: int) -> "Profile":
+    def holding(cls, shapes: Sequence[Shape], multiple: int) -> Profile:
         """Depends on the shapes alone, so a frame meets the same engine in every render."""
         limit = max(_SMALLEST_LIMIT, 1 << (max(shapes[0][-2:]) - 1).bit_length())
         return cls(tuple(shape[:-2] for shape in shapes), multiple, limit + -limit % multiple)

@@ -50,7 +50,7 @@ class Engine:
         if not reused:
             cache.write(key, bytes(require(self._kernels.serialize(), "keep its kernels")))
 
-    def run(self, gpu: "Gpu", inputs: Sequence[Any]) -> Any:
+    def run(self, gpu: Gpu, inputs: Sequence[Any]) -> Any:
         context, require = self._context, self._require
         for index, planes in enumerate(inputs):
             name = input_name(index)
@@ -71,7 +71,7 @@ class _Exported:
 
 
 class TensorRT:
-    def __init__(self, gpu: "Gpu", cache_folder: Path | None) -> None:
+    def __init__(self, gpu: Gpu, cache_folder: Path | None) -> None:
         self._gpu, self._capability = gpu, capability(gpu.index)
         self._library, self._cache = library(), EngineCache(cache_folder)
         self._models: WeakKeyDictionary[Model, dict[tuple[Shape, ...], _Exported]]

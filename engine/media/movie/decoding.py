@@ -56,7 +56,7 @@ class Decoders:
     def _tick_before(self, index: int) -> int | None:
         return self._timeline.start(index - 1) if index else None
 
-    def _take_cursor(self, key: int, tick: int) -> "_Cursor":
+    def _take_cursor(self, key: int, tick: int) -> _Cursor:
         """The one that is nearest behind, else a new one, else that which has waited longest."""
         with self._lock:
             earliest = -math.inf if self._independent else self._timeline.key_before(key - 1)

@@ -20,7 +20,7 @@ class Orientation:
     down: int = 1
 
     @classmethod
-    def of(cls, frame: Any) -> "Orientation":
+    def of(cls, frame: Any) -> Orientation:
         matrix = frame.side_data.get("DISPLAYMATRIX")
         if matrix is None:
             return cls()

@@ -45,7 +45,7 @@ class Layout:
     tags: Tags
 
     @classmethod
-    def of(cls, frame: Any) -> "Layout":
+    def of(cls, frame: Any) -> Layout:
         """The planar layout that is nearest to a decoded frame's."""
         own = frame.format
         steps = (16 // own.chroma_width(16), 16 // own.chroma_height(16))

@@ -58,7 +58,7 @@ class Movie:
         part = Part(window, window, channels, self._header, movie_frame=frame)
         return Image((part,), find_colour_space, str(self.path), MOVIE.name, straight_alpha=True)
 
-    def _make_header(self, pixel_aspect: float) -> "ImageSpec":
+    def _make_header(self, pixel_aspect: float) -> ImageSpec:
         import OpenImageIO as oiio
 
         header, rate = oiio.ImageSpec(), self.timeline.rate

@@ -43,7 +43,7 @@ class Tags:
     siting: int = LEFT_SITING
 
     @classmethod
-    def for_space(cls, space: ColourSpace) -> "Tags":
+    def for_space(cls, space: ColourSpace) -> Tags:
         for (primaries, transfer), name in _SPACES.items():
             if colour.find_space(name) == space:
                 wide = primaries == _REC2020_PRIMARIES

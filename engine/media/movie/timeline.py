@@ -22,14 +22,14 @@ class Timeline:
     """The ticks of key frames. An edit may hide some of them, before the first frame."""
 
     @classmethod
-    def steady(cls, rate: Fraction) -> "Timeline":
+    def steady(cls, rate: Fraction) -> Timeline:
         # Players want a finer clock than 24 ticks a second.
         finer = 1 if rate.numerator >= 10000 else 1000
         edges = np.array([0, rate.denominator * finer])
         return cls(Fraction(1, rate.numerator * finer), edges, edges[:1])
 
     @classmethod
-    def of(cls, container: Any, stream: Any) -> "Timeline":
+    def of(cls, container: Any, stream: Any) -> Timeline:
         entries = stream.index_entries
         if len(entries) and entries[-1].pos + entries[-1].size > container.size:
             raise CleanplateError("the file is cut short")

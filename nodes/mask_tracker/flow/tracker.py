@@ -132,9 +132,12 @@ def _colour_odds(bins: np.ndarray, before: State, key: State) -> Floats:
 def _fitted(picture: Floats, evidence: Floats, expected: Floats) -> Floats:
     """Logits that follow the picture's edges, without islands where none were expected."""
     logits = 2 * GuidedFilter(picture, 3, 2e-3)(np.clip(evidence, -6, 6))
-    count, labels = cv2.connectedComponents((logits > 0).view(np.uint8))
-    shared, sizes = (np.bincount(labels.ravel(), w, count) for w in (expected.ravel() > 0.5, None))
-    stray = (shared < 0.2 * sizes)[np.asarray(labels, np.intp)] & (labels > 0)
+    count, islands = cv2.connectedComponents((logits > 0).view(np.uint8))
+    labels = np.asarray(islands, np.intp)
+    shared, sizes = (
+        np.bincount(some, minlength=count) for some in (labels[expected > 0.5], labels.ravel())
+    )
+    stray = (shared < 0.2 * sizes)[labels] & (labels > 0)
     return np.where(stray, -logits, logits)
 
 

@@ -6,19 +6,15 @@ wait, which is several times slower on a busy machine.
 
 from collections.abc import Callable, Sequence
 from threading import Lock, Thread
-from typing import TypeVar
 
 import torch
 
 from cleanplate.kernels.threads import share
 
-T = TypeVar("T")
-R = TypeVar("R")
-
 _setting_threads = Lock()
 
 
-def spread(work: Callable[[T], R], items: Sequence[T]) -> list[R]:
+def spread[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
     results: dict[int, R] = {}
 
     def run(index: int) -> None:
