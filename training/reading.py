@@ -32,11 +32,11 @@ def read_folder(folder: Path, for_motion: bool) -> Library:
     if not paths:
         raise CleanplateError(f"{folder} holds no {', '.join(EXTENSIONS)} file")
     frames = ((re.sub(r"\d+(?=\.\w+$)", "#", str(path)), _read_still(path)) for path in paths)
-    told: set[str] = set()
+    told = {"one still"}  # Numbered files are read singly on purpose.
 
     def is_news(record: logging.LogRecord) -> bool:
         """Each file has its own Reader, and one note for each assumed colour space is enough."""
-        space = record.getMessage().partition(" is ")[2]
+        space = record.getMessage().partition(" is ")[2].partition(";")[0]
         news = space not in told
         told.add(space)
         return news

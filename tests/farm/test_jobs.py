@@ -170,7 +170,7 @@ def test_a_job_renders_the_graph_as_it_was_from_any_folder(cleanplate, folder, m
     monkeypatch.chdir("/")
     monkeypatch.setenv("HOME", "/nowhere")
     assert first_task(cleanplate, folder)[0] == 0
-    assert pixels_of(folder / "home/out.4.exr").shape == (2, 3, 3)
+    assert pixels_of(folder / "home/out.4.exr").shape == (4, 5, 3)
     assert any((folder / "kept").iterdir())
 
 

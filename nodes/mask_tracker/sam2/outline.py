@@ -17,14 +17,16 @@ _PROBES = np.linspace(0.1, 0.9, 5)
 
 
 def outline(network: Network, view: View, clicks: Clicks) -> Look:
-    def best(extent: Region, asked: Clicks) -> Look:
+    def best(extent: Region, asked: Clicks, expected: Region | None = None) -> Look:
         window = around(extent, view.bounds)
         looks = _guesses(network, network.see(view.picture(window, SQUARE)), window, asked)
         largest = max(map(_area, looks))
-        return max(looks, key=lambda look: _merit(look, asked, largest))
+        return max(looks, key=lambda look: _merit(look, asked, asked.box or expected, largest))
 
     if not (box := clicks.box):  # Points alone do not say how large the object is.
-        return best(clicks.extent() | best(view.bounds, clicks).extent, clicks)
+        # Close up, the largest guess is often the whole window.
+        rough = best(view.bounds, clicks).extent
+        return best(clicks.extent() | rough, clicks, rough)
     look = best(clicks.extent(), clicks)
     if look.guess.quality < _CONFIDENT and (inner := _within(network, look, box)):
         tighter = replace(clicks, box=inner)
@@ -50,11 +52,11 @@ def _guesses(network: Network, features: Features, window: Region, clicks: Click
     ]
 
 
-def _merit(look: Look, clicks: Clicks, largest: int) -> float:
+def _merit(look: Look, clicks: Clicks, box: Region | None, largest: int) -> float:
     """The network often prefers a clean part, such as a shirt, to the whole."""
     seen = Sighting(look.window, look.guess.logits)
     obeyed = sum(map(seen.holds, clicks.inside)) - sum(map(seen.holds, clicks.outside))
-    if box := clicks.box:
+    if box:
         whole = size_of(look.extent & box).prod() / size_of(look.extent | box).prod()
     else:
         whole = _area(look) / max(largest, 1)
