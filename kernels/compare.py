@@ -13,6 +13,7 @@ _BLACK = 0.03
 """Relative to the mean. Ratios between levels under this say nothing about the light."""
 _ODD_LIGHT = 0.5
 """Stops from the usual change of light at which a place begins to be left out."""
+_FEW, _MOST = 0.2, 0.5
 _WORST = 0.2
 """Differences on the analysis curve count for no more than this."""
 
@@ -53,7 +54,10 @@ def fit_light(target: Floats, source: Floats, both: Floats) -> Floats:
     if not (count := seen.shape[1]):
         return np.ones_like(measured[:3])
     overall = np.partition(seen, count // 2, axis=1)[:, count // 2, None, None]
-    return _gains(measured, beside(overall * float32(count / (count + 1)), measured))
+    # Light changes most places alike. If few agree, the source shows something else there.
+    agreeing = (np.square(seen - overall[..., 0]).sum(axis=0) < _ODD_LIGHT**2).mean()
+    belief = count / (count + 1) * np.clip((agreeing - _FEW) / (_MOST - _FEW), 0, 1)
+    return _gains(measured, beside(overall * float32(belief), measured))
 
 
 @replayed

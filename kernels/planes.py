@@ -124,19 +124,18 @@ def _pull(plane: int, y: int, x: int, sums: Grid, coarse: Grid, firmness: float,
 
 
 @replayed
-def spread_sums(sums: Floats, firmness: float = 1.0, fade: float = 0.0) -> Floats:
+def spread_sums(sums: Floats, firmness: float = 1.0) -> Floats:
     """Push-pull interpolation of weighted values, whose weight is the last plane.
 
-    Weights of 1 / `firmness` and over keep their value. With `fade`, values lose that share at
-    each doubling of distance.
+    Weights of 1 / `firmness` and over keep their value.
     """
     if max(sums.shape[1:]) <= 3:
         total = sums.sum(axis=(1, 2), keepdims=True)
         coarse: Floats = total[:-1] / np.maximum(total[-1], 1e-20)
     else:
-        coarse = spread_sums(halve(sums), firmness * 2, fade)
+        coarse = spread_sums(halve(sums), firmness * 2)
     out = empty((len(sums) - 1, *sums.shape[1:]), sums)
-    rows = stretch_rows(coarse * (1 - fade) if fade else coarse, out.shape[2], 0.5, -0.25)
+    rows = stretch_rows(coarse, out.shape[2], 0.5, -0.25)
     _pull(out.shape, sums, rows, float(firmness), out)
     return out
 
@@ -149,6 +148,6 @@ def weighted(values: Floats, weight: Floats) -> Floats:
     return sums
 
 
-def spread(values: Floats, weight: Floats, firmness: float = 1.0, fade: float = 0.0) -> Floats:
+def spread(values: Floats, weight: Floats, firmness: float = 1.0) -> Floats:
     """Interpolates the values smoothly into where their weight is low."""
-    return spread_sums(weighted(values, weight), firmness, fade)
+    return spread_sums(weighted(values, weight), firmness)

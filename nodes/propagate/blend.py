@@ -13,7 +13,10 @@ from cleanplate.nodes.propagate.target import Target
 
 TINY = 1e-20
 _GOOD_WEIGHT = 0.02
-_WORST_SEAM = 0.5
+_WORST_SEAM = 1.5
+_OVERSHOOT = 0.03
+_RIM = 1.5
+"""The blur, in proxy pixels, that carries the hole's choice of sources out over its edge."""
 _TONES, _DOUBTFUL_TONES = 2.0, 4.0
 """The blur, in file pixels, that parts tones from detail. It is wider where sources are doubted."""
 
@@ -76,6 +79,7 @@ def blend_sources(sources: Sequence[Source], target: Target) -> tuple[Blend, Flo
     Averaging steadies the fill and lowers its error, but sources never align well enough to
     average their detail.
     """
+    sources = _as_inside_on_the_rim(sources, target.visible)
     broad, total = weighted_mean(sources, target.hole)
     cover = (total > 0).astype(np.float32)
     best = np.zeros_like(total)
@@ -95,12 +99,30 @@ def blend_sources(sources: Sequence[Source], target: Target) -> tuple[Blend, Flo
     return blend, total
 
 
+def _as_inside_on_the_rim(sources: Sequence[Source], visible: Floats) -> list[Source]:
+    """Near frames show the rim and not the hole, and would hide the seam of those that fill it."""
+    hidden = 1 - visible
+    nearness = blur(hidden[None], _RIM)[0]
+    rim = visible * np.minimum(20 * nearness, 1)
+    kept, carried = 1 - 0.9999 * rim, rim / np.maximum(nearness, TINY)
+
+    def weight(source: Source) -> Floats:
+        inside = blur((source.weight * hidden)[None], _RIM)[0]
+        return source.weight * kept + inside * carried * source.clear
+
+    return [replace(source, weight=weight(source)) for source in sources]
+
+
 def seamless(blend: Blend, picture: Floats, known: Floats) -> Blend:
-    """Carries what still differs at the hole's edge a short way in."""
+    """Carries what still differs at the hole's edge into it."""
     residual = picture - blend.picture
     # A large difference is another object or a shadow, not a seam.
     seam = known * blend.cover / (1 + np.square(residual).sum(axis=0) / _WORST_SEAM**2)
-    return blend.plus(spread(residual, seam, 5.0, fade=0.1) * blend.cover)
+    inward = spread(np.concatenate([residual, picture]), seam, 5.0)
+    # What is already as bright or as dark as the edge has no need of the step.
+    room = inward[3:] - blend.picture
+    step = np.clip(inward[:3], np.minimum(room, 0) - _OVERSHOOT, np.maximum(room, 0) + _OVERSHOOT)
+    return blend.plus(step * blend.cover)
 
 
 def backed(blend: Blend, stand_in: Blend, share: Floats, defined: Floats, factor: int) -> Blend:

@@ -31,7 +31,7 @@ Keys = Sequence[tuple[Donor, float]]
 
 _FAIR_WEIGHT = 0.5
 """The summed weight of sources at which confidence is one half."""
-_POOR_WEIGHT = 5e-4
+_POOR_WEIGHT = 1e-3
 """The summed weight at which sources are no better than a guess."""
 _GUESS_WEIGHT = 0.01
 """That of the frame's own outline of a subject, beside the other frames' votes."""

@@ -8,6 +8,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from cleanplate.kernels.compare import fit_light
 from cleanplate.kernels.curve import decode, encode
 from cleanplate.kernels.mesh import chain, invert, mesh_shape, vertices
 from cleanplate.kernels.noise import white_noise
@@ -122,3 +123,16 @@ def test_a_kernel_runs_where_nothing_can_be_cached(monkeypatch):
 
     number((2, 2), out := np.zeros((2, 2), np.float32))
     assert out.tolist() == [[0, 1], [10, 11]]
+
+
+def test_light_is_matched_only_where_places_agree_on_it():
+    random, seen = np.random.default_rng(0), np.ones((96, 96), np.float32)
+    source = np.full((3, 96, 96), 0.05, np.float32)
+
+    def median_gains(stops):
+        target = source * np.exp2(stops).repeat(24, 1).repeat(24, 2).astype(np.float32)
+        return np.median(fit_light(encode(target, 0.2), encode(source, 0.2), seen), axis=(1, 2))
+
+    warmer = np.array([1.0, 0, 0])[:, None, None] + np.zeros((4, 4))
+    assert median_gains(warmer) == pytest.approx([2, 1, 1], abs=0.1)
+    assert median_gains(warmer + random.normal(0, 1, (3, 4, 4)))[0] < 1.4

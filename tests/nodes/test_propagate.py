@@ -3,7 +3,11 @@ import numpy as np
 import pytest
 
 from cleanplate.api import GraphError, NodeError
+from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.nodes.analysis.pieces import pieces
+from cleanplate.nodes.propagate.blend import blend_sources, seamless
+from cleanplate.nodes.propagate.source import Source
+from cleanplate.nodes.propagate.target import Target
 
 from support.files import planes_of, save
 from support.shots import (
@@ -301,3 +305,14 @@ def test_a_slanting_wire_is_worked_on_in_small_pieces():
         covered[piece.top : piece.bottom, piece.left : piece.right] += 1
     assert covered.max() == covered[active].min() == 1
     assert covered.mean() < 0.08
+
+
+def test_a_seam_is_measured_on_the_sources_that_fill_the_hole():
+    hole = disc()
+    plate = np.full((3, *SIZE), 0.5, np.float32)
+    target = Target(Layout(0, 0, *SIZE[::-1], 1), None, 0.2, plate, 1 - hole, hole, 0 * hole)
+    near = Source(None, None, plate, 1 - hole, None, 1 - hole)
+    far = Source(None, None, plate - 0.2, np.ones_like(hole), None, np.full_like(hole, 0.01))
+    blend, _ = blend_sources([near, far], target)
+    joined = seamless(blend, plate, target.visible).picture
+    assert joined[:, hole > 0].mean() == pytest.approx(0.5, abs=0.06)
