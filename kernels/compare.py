@@ -14,6 +14,7 @@ _BLACK = 0.03
 _ODD_LIGHT = 0.5
 """Stops from the usual change of light at which a place begins to be left out."""
 _FEW, _MOST = 0.2, 0.5
+"""The shares of agreeing places at which a change of light is ignored, and is believed."""
 _WORST = 0.2
 """Differences on the analysis curve count for no more than this."""
 

@@ -15,6 +15,7 @@ TINY = 1e-20
 _GOOD_WEIGHT = 0.02
 _WORST_SEAM = 1.5
 _OVERSHOOT = 0.03
+"""How far past the colour at the edge a seam may take a pixel, on the analysis curve."""
 _RIM = 1.5
 """The blur, in proxy pixels, that carries the hole's choice of sources out over its edge."""
 _TONES, _DOUBTFUL_TONES = 2.0, 4.0

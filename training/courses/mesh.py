@@ -46,15 +46,13 @@ class MeshCourse(Course):
 
     def _generate(self, number: int) -> Half:
         rng = np.random.default_rng([self.seed, number])
-        source, stride = footage(rng, self.library, *SHAPE), rng.choice([1, 1, 1, 2])
+        source, stride = footage(rng, self.library, *SHAPE), int(rng.choice([1, 1, 1, 2]))
         top, left = (
             rng.integers(max(a - b, 0) + 1) for a, b in zip(source.shape, SHAPE, strict=True)
         )
         clip = np.full((FRAMES, *SHAPE), np.nan, np.float32)
         for index, frame in enumerate(clip):
-            crop = source.render(int(stride * (index - REFERENCES)))[top:, left:][
-                : SHAPE[0], : SHAPE[1]
-            ]
+            crop = source.render(stride * (index - REFERENCES))[top:, left:][: SHAPE[0], : SHAPE[1]]
             frame[: crop.shape[0], : crop.shape[1]] = crop @ np.full(3, 1 / 3, np.float32)
         return narrowed(clip)
 

@@ -134,10 +134,8 @@ def _fitted(picture: Floats, evidence: Floats, expected: Floats) -> Floats:
     logits = 2 * GuidedFilter(picture, 3, 2e-3)(np.clip(evidence, -6, 6))
     count, islands = cv2.connectedComponents((logits > 0).view(np.uint8))
     labels = np.asarray(islands, np.intp)
-    shared, sizes = (
-        np.bincount(some, minlength=count) for some in (labels[expected > 0.5], labels.ravel())
-    )
-    stray = (shared < 0.2 * sizes)[labels] & (labels > 0)
+    shared = np.bincount(labels[expected > 0.5], minlength=count)
+    stray = (shared < 0.2 * np.bincount(labels.ravel(), minlength=count))[labels] & (labels > 0)
     return np.where(stray, -logits, logits)
 
 
