@@ -1,6 +1,8 @@
 """Gives a fill the plate's grain."""
 
 from dataclasses import replace
+from functools import reduce
+from operator import or_
 
 import numpy as np
 from pydantic import Field
@@ -18,14 +20,15 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.proxy import Flags, unpack
 from cleanplate.nodes.analysis.chain import fetch_flow
-from cleanplate.nodes.analysis.pieces import piece_size, pieces
+from cleanplate.nodes.analysis.pieces import islands, piece_size, pieces
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
 from cleanplate.nodes.analysis.plate_pixels import linear_on_device
 from cleanplate.nodes.analysis.proxy import Proxy
 
 _MOST_BLOCKS = 320
 _AROUND = 96
-"""Pixels beyond the fill's bounds in which grain is measured, if enough of them are visible."""
+"""Pixels beyond each hole's bounds in which grain is measured, if enough of them are visible."""
+_BAND = 64
 
 
 class Regrain(PlateNode):
@@ -51,10 +54,12 @@ class Regrain(PlateNode):
         if not (fill.region and self.amount):
             return fill
         exposure = ctx.fetch("proxy").exposure
-        grain = _measure(ctx, fill.region.grown(_AROUND), exposure)
+        wanted = fill.alpha > 0
+        holes = [hole.moved(fill.region.left, fill.region.top) for hole in islands(wanted, BLOCK)]
+        grain = _measure(ctx, [hole.grown(_AROUND) for hole in holes], exposure)
         if grain is None:
             return fill
-        smooth, wanted = upload(fill.colour), fill.alpha > 0
+        smooth = upload(fill.colour)
         colour = zeros(smooth.shape, smooth)
         for piece in pieces(wanted, piece_size(256, smooth)):
             part = piece.moved(fill.region.left, fill.region.top)
@@ -71,17 +76,12 @@ class Regrain(PlateNode):
         return replace(fill, colour=download(colour))
 
 
-def _measure(ctx: Context, around: Region, exposure: float) -> Grain | None:
-    plate = ctx.fetch("source")
+def _measure(ctx: Context, around: list[Region], exposure: float) -> Grain | None:
+    window = ctx.fetch("source").data_window
     # With no other frame to compare, only a plain area shows the grain, wherever it is.
     alone = len(ctx.shot) == 1 or not ctx.connections("flow")
-    for region in (around & plate.data_window, plate.data_window)[alone:]:
-        step = max(BLOCK // 2, round((region.width * region.height / _MOST_BLOCKS) ** 0.5))
-        grid = np.mgrid[
-            region.top : region.bottom - BLOCK + 1 : step,
-            region.left : region.right - BLOCK + 1 : step,
-        ]
-        corners = grid.reshape(2, -1)
+    for regions in ([region & window for region in around], [window])[alone:]:
+        corners = _grid(regions)
         corners = corners[:, _visible(ctx, ctx.frame, corners)]
         if corners.shape[1] >= 40:
             break
@@ -92,6 +92,23 @@ def _measure(ctx: Context, around: Region, exposure: float) -> Grain | None:
         return measure_grain(_blocks(ctx, ctx.frame, corners, exposure), None)
     blocks = _blocks(ctx, ctx.frame, corners[:, shared], exposure)
     return measure_grain(blocks, _blocks(ctx, frame, moved[:, shared], exposure))
+
+
+def _grid(regions: list[Region]) -> np.ndarray:
+    """The tops and lefts of evenly spread blocks that lie in any of the regions."""
+    bounds = reduce(or_, regions)
+    area = min(sum(each.width * each.height for each in regions), bounds.width * bounds.height)
+    step = max(BLOCK // 2, round((area / _MOST_BLOCKS) ** 0.5))
+    tops, lefts = (
+        np.arange(start, end - BLOCK + 1, step)
+        for start, end in ((bounds.top, bounds.bottom), (bounds.left, bounds.right))
+    )
+    inside = np.zeros((len(tops), len(lefts)), np.bool_)
+    for region in regions:
+        down = slice(*tops.searchsorted([region.top, region.bottom - BLOCK + 1]))
+        inside[down, slice(*lefts.searchsorted([region.left, region.right - BLOCK + 1]))] = True
+    rows, columns = inside.nonzero()
+    return np.stack([tops[rows], lefts[columns]])
 
 
 def _partners(ctx: Context, corners: np.ndarray) -> tuple[int | None, np.ndarray]:
@@ -121,8 +138,14 @@ def _visible(ctx: Context, frame: int, corners: np.ndarray) -> Flags:
 
 
 def _blocks(ctx: Context, frame: int, corners: np.ndarray, exposure: float) -> Floats:
-    (top, left), (bottom, right) = corners.min(axis=1), corners.max(axis=1) + BLOCK
-    region = Region(int(left), int(top), int(right), int(bottom))
-    y, x = upload((corners - [[top], [left]])[..., None] + np.arange(BLOCK))
-    blocks = linear_on_device(ctx, frame, region)[y[:, :, None], x[:, None]]
-    return download(encode(blocks.transpose(0, 3, 1, 2), exposure))
+    """Read a band of rows at a time, so that the file's rows between the holes are not decoded."""
+    blocks = np.empty((corners.shape[1], 3, BLOCK, BLOCK), np.float32)
+    bands = (corners[0] - corners[0].min()) // _BAND
+    for band in np.unique(bands):
+        own = corners[:, bands == band]
+        (top, left), (bottom, right) = own.min(axis=1), own.max(axis=1) + BLOCK
+        pixels = linear_on_device(ctx, frame, Region(int(left), int(top), int(right), int(bottom)))
+        y, x = upload((own - [[top], [left]])[..., None] + np.arange(BLOCK))
+        cut = pixels[y[:, :, None], x[:, None]].transpose(0, 3, 1, 2)
+        blocks[bands == band] = download(encode(cut, exposure))
+    return blocks

@@ -56,6 +56,11 @@ class MemoryCache:
                 del self._flights[key]
         return value
 
+    def forget(self, key: Hashable) -> None:
+        with self._lock:
+            if key in self._entries:
+                self._evict(key)
+
     def clear(self) -> None:
         with self._lock:
             self._entries.clear()
@@ -71,10 +76,10 @@ class MemoryCache:
                 self.used += 0 if identity in self._holders else size
                 self._holders[identity] += 1
             while self.used > self.budget and self._entries:
-                self._evict()
+                self._evict(next(iter(self._entries)))
 
-    def _evict(self) -> None:
-        _, (_, buffers) = self._entries.popitem(last=False)
+    def _evict(self, key: Hashable) -> None:
+        _, buffers = self._entries.pop(key)
         self.used -= ENTRY_BYTES
         for identity, (_, size) in buffers.items():
             self._holders[identity] -= 1

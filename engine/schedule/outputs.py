@@ -65,8 +65,7 @@ class Output(Connection):
         same = self.identity(frame)
         if same and same.type.name == self.type.name:
             return same.value(frame, region)
-        tile = self.tile(frame, region)
-        return self.workspace.memory.get((self.key(frame), None, tile), self.render, frame, tile)
+        return self._kept(frame, self.tile(frame, region), self.render)
 
     def render(self, frame: int, tile: Region | None = None) -> Any:
         self.workspace.check_running()
@@ -141,8 +140,7 @@ class Converted(Connection):
         same = self.output.identity(frame)
         if same and same.type.name == self.type.name:
             return same.value(frame, region)
-        tile = self.output.tile(frame, region)
-        return self.workspace.memory.get((self.key(frame), None, tile), self._convert, frame, tile)
+        return self._kept(frame, self.output.tile(frame, region), self._convert)
 
     def _convert(self, frame: int, tile: Region | None) -> Any:
         value = self.output.value(frame, tile)

@@ -1,7 +1,8 @@
 """A source is anything with a value on each frame: an output, a conversion or a pass."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from itertools import chain
 from typing import Any
 
 from cleanplate.engine.cache.digest import digest
@@ -25,6 +26,8 @@ class Source(ABC):
         self.label = label
         self.prepared: set[int] = set()
         """Frames whose analysis has been run, so that evaluating one is a small job."""
+        self.serves_other_frames = False
+        """Whether anything has needed it on a frame other than its own."""
         self._needs: dict[int, Needed] = {}
         self._keys: dict[int, str] = {}
         self._span_keys: dict[range, str] = {}
@@ -54,6 +57,9 @@ class Source(ABC):
         frame = self.canonical(frame)
         if (needs := self._needs.get(frame)) is None:
             needs = self._needs[frame] = self._find_needs(frame, planning)
+            for source, frames in chain.from_iterable(needs.values()):
+                if len(frames) > (frame in frames):
+                    source.serves_other_frames = True
         return needs
 
     def key(self, frame: int) -> str:
@@ -93,6 +99,25 @@ class Connection(Source):
 
     @abstractmethod
     def definition(self, frame: int) -> Region: ...
+
+    def _kept(self, frame: int, tile: Region | None, compute: Callable[..., Any]) -> Any:
+        return self.workspace.memory.get((self.key(frame), None, tile), compute, frame, tile)
+
+
+def release(ends: Iterable[Connection], frame: int) -> None:
+    """Forgets the values upstream of a finished frame that no other frame needs.
+
+    They are the newest in the cache, and would push out the decoded frames that others do need.
+    """
+    waiting, seen = list(ends), set()
+    while waiting:
+        for source, frames in chain.from_iterable(waiting.pop().needs(frame).values()):
+            if source in seen or not isinstance(source, Connection):
+                continue
+            seen.add(source)
+            if frame in frames and not (source.constant or source.serves_other_frames):
+                source.workspace.memory.forget((source.key(frame), None, None))
+                waiting.append(source)
 
 
 class NotPrepared(BaseException):

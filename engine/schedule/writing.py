@@ -1,11 +1,14 @@
 """The last stage of a render: pulling frames through the writers."""
 
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager
+from contextlib import ExitStack, closing, contextmanager, nullcontext
+from itertools import count
 from typing import Any
 
 from cleanplate.engine.schedule.ledger import Ledger
 from cleanplate.engine.schedule.outputs import Output
+from cleanplate.engine.schedule.source import release
 from cleanplate.engine.schedule.tally import Tally
 from cleanplate.engine.schedule.workers import Workers
 from cleanplate.engine.schedule.workspace import Workspace, blame
@@ -18,13 +21,19 @@ def write(writes: Writes, ledger: Ledger, workspace: Workspace, workers: Workers
     jobs = sorted(((sink, f) for sink, at in writes.items() for f in at), key=lambda job: job[1])
     ordered = [sink for sink in writes if sink.site.node.writes_in_order()]
     tally = Tally(workspace, writes, len(jobs))
+    sinks_at: dict[int, list[Output]] = defaultdict(list)
+    for sink, frame in jobs:
+        sinks_at[frame].append(sink)
+    finished = {frame: count(1) for frame in sinks_at}
 
     def render(job: tuple[Output, int]) -> Any:
         sink, frame = job
+        with nullcontext() if sink in ordered else ledger.recording(sink, [frame]):
+            result = sink.render(frame)
+        if next(finished[frame]) == len(sinks_at[frame]):
+            release(sinks_at[frame], frame)
         if sink in ordered:
-            return sink.render(frame)
-        with ledger.recording(sink, [frame]):
-            sink.render(frame)
+            return result
         tally.count()
         return None
 

@@ -8,7 +8,7 @@ from numpy.typing import NDArray
 from cleanplate.engine.devices.device import current
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.arrays import on_gpu
-from cleanplate.kernels.proxy import Flags
+from cleanplate.kernels.proxy import Flags, any_in_blocks
 
 _ROW_BYTES = 8 << 20
 """Of the video memory, for each row of a piece: many wide planes, on every thread."""
@@ -30,6 +30,18 @@ def pieces(active: Flags, size: int) -> list[Region]:
         is_sparse = np.count_nonzero(flags) < _SPARSE * flags.size and flags.size > size**2
         found += _banded(flags, piece, max(size // 4, 1)) if is_sparse else [piece]
     return found
+
+
+def islands(active: Flags, margin: int) -> list[Region]:
+    """The bounds of each group of active elements, with at least this margin. They may overlap."""
+    import cv2
+
+    height, width = active.shape
+    padded = np.pad(active, ((0, -height % margin), (0, -width % margin)))
+    near = any_in_blocks(any_in_blocks(padded, margin), 1, 1)
+    boxes = margin * np.asarray(cv2.connectedComponentsWithStats(near.view(np.uint8))[2])[1:, :4]
+    whole = Region(0, 0, width, height)
+    return [Region(x, y, x + across, y + down) & whole for x, y, across, down in boxes.tolist()]
 
 
 def _banded(active: Flags, place: Region, size: int) -> list[Region]:

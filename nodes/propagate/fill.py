@@ -3,13 +3,14 @@
 import numpy as np
 
 from cleanplate.engine.contract.context import Context
+from cleanplate.engine.media.stores import reframed
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
 from cleanplate.kernels.arrays import download
 from cleanplate.nodes.analysis.proxy import hidden_pixels
 from cleanplate.nodes.propagate import layers
-from cleanplate.nodes.propagate.extras import extra_channels, render_extras
+from cleanplate.nodes.propagate.extras import AROUND, extra_channels, render_extras
 from cleanplate.nodes.propagate.keys import keys_for
 from cleanplate.nodes.propagate.pixels import at_full_size, match_blur, render_colour, soften
 from cleanplate.nodes.propagate.provenance import main_source, provenance_at_full_size
@@ -42,9 +43,10 @@ def make_fill(
 
     extra = {}
     if extras:
-        around = region.grown(8) & target.layout.in_file(target.crop) & plate.data_window
+        around = region.grown(AROUND) & target.layout.in_file(target.crop) & plate.data_window
         hidden = hidden_pixels(ctx, plate, around)
-        planes = render_extras(both.blend, target, plate, extras, around, hidden)
+        there = reframed(wanted, region, around)
+        planes = render_extras(both.blend, target, plate, extras, around, hidden, there)
         extra = {name: plane[region.within(around)] for name, plane in planes.items()}
 
     offer = (

@@ -85,7 +85,7 @@ def _filled_in(
 
 
 def gather_background(ctx: Context, target: Target, steering: Steering) -> list[Source]:
-    walk, canvas = Walk(ctx, target.crop, target.hole, BACKGROUND, steering), _Canvas(target)
+    walk, canvas = Walk(ctx, target, target.hole, BACKGROUND, steering), _Canvas(target)
     sources = []
     for stop in walk:
         source, subject = _align(ctx, target, stop, canvas.pyramid, steering)
@@ -105,9 +105,7 @@ def gather_subject(ctx: Context, target: Target, steering: Steering) -> tuple[li
     """The sources, and their votes: their weight for the subject at each pixel, and in all."""
     own = subject_share(target.subject)
     picture = build_pyramid(grey_of(target.picture), target.visible * own, 3)
-    walk = Walk(
-        ctx, target.crop, target.hole * np.minimum(8 * target.subject, 1), SUBJECT, steering
-    )
+    walk = Walk(ctx, target, target.hole * np.minimum(8 * target.subject, 1), SUBJECT, steering)
     sources, votes = [], zeros((2, *own.shape), own)
     for stop in walk:
         source, subject = _align(ctx, target, stop, picture, steering)

@@ -62,13 +62,15 @@ class Key:
         )
 
     def _read(self, extras: Sequence[str], region: Region, channels: Sequence[str]) -> Floats:
-        rows = slice(*self.places[0].searchsorted([region.top, region.bottom]))
-        y, x = self.places[:, rows]
-        inside = (x >= region.left) & (x < region.right)
+        # Of the same type as the places, or all of those would be converted on every read.
+        first, last = self.places[0].searchsorted(np.array([region.top, region.bottom], np.int32))
+        across = self.places[1, first:last]
+        inside = first + np.flatnonzero((across >= region.left) & (across < region.right))
+        y, x = self.places[:, inside]
         columns = [3 + extras.index(name) for name in channels] or [0, 1, 2]
         pixels = np.zeros((*region.shape, 3), np.float32)
-        values = self.values[rows][inside][:, columns]
-        pixels[y[inside] - region.top, x[inside] - region.left, : len(columns)] = values
+        values = self.values.take(inside, axis=0)[:, columns]
+        pixels[y - region.top, x - region.left, : len(columns)] = values
         return pixels
 
 
@@ -126,7 +128,7 @@ def _is_covered(ctx: Context, target: Target, steering: Steering, keys: Keys) ->
     for donor, _ in keys:
         if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
             wanted = wanted * (1 - clear_at(donor.packed, mesh, wanted))
-    walk = Walk(ctx, target.crop, wanted, BACKGROUND, steering)
+    walk = Walk(ctx, target, wanted, BACKGROUND, steering)
     for stop in walk:
         walk.satisfy(stop, clear_at(stop.donor.packed, stop.chain.mesh, wanted))
     return not walk.unseen.any()
@@ -151,12 +153,14 @@ def _make_key(
     np.copyto(colour[index], fill, where=wanted[index][..., None])
     planes = np.empty((3 + len(extras), *region.shape), np.float32)
     planes[:3] = encode(colour, target.exposure).transpose(2, 0, 1)
-    more = render_extras(layer.blend, filled, plate, extras, inner, hidden[index])
-    for plane, name in zip(planes[3:], extras, strict=True):
-        plane[...] = np.where(
-            hidden, 0, np.nan_to_num(plate.channel(name, region), posinf=0, neginf=0)
+    if extras:
+        more = render_extras(
+            layer.blend, filled, plate, extras, inner, hidden[index], wanted[index]
         )
-        plane[index] = more[name]
+        for plane, name in zip(planes[3:], extras, strict=True):
+            plane[...] = plate.channel(name, region)
+            plane[hidden | ~np.isfinite(plane)] = 0
+            np.copyto(plane[index], more[name], where=wanted[index])
     unknown = wanted & _pixels_of(layer.covered < 0.5, target, region)
     moving = _pixels_of((target.subject > 0.5) & (target.visible > 0), target, region)
     bridge_unseen(planes, unknown, hidden, plate.display_window)

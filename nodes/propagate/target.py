@@ -63,6 +63,8 @@ class Target:
     """1 where the whole pixel can be seen, else 0."""
     hole: Floats
     """1 where any of the pixel is to be filled, else 0."""
+    hidden: Floats
+    """The share of each pixel that cannot be seen."""
     subject: Floats
     """The likelihood of the subject layer, which near a subject reaches into the hole."""
 
@@ -83,4 +85,5 @@ class Target:
         likelihood = resident(fetch_flow(ctx, ctx.frame).subject)
         subject = resample(likelihood[None], crop.shape, 0.5, *corner)[0]
         seen = (visible == 1).astype(np.float32)
-        return cls(layout, crop, proxy.exposure, picture, seen, holes.astype(np.float32), subject)
+        holes = holes.astype(np.float32)
+        return cls(layout, crop, proxy.exposure, picture, seen, holes, 1 - visible, subject)

@@ -3,21 +3,24 @@
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+import numpy as np
+
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.values.mesh_flow import SUBJECT, MeshFlow
-from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, clear_at
 from cleanplate.nodes.analysis.chain import Chain
 from cleanplate.nodes.propagate.schedule import is_allowed, source_frames
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Donor
+from cleanplate.nodes.propagate.target import Target
 
 SUBJECT_REACH = 16
 """A subject turns and deforms, so frames further away than this say little about it."""
 
 _LEAST_GAIN = 0.02
 """The share of the hole that a frame must add to be worth aligning, until little is left."""
+_LEAST_WORTH = 0.02
 _SATISFIED = 0.8
 """The share of a pixel's wish for sources, from one direction, that each source meets."""
 
@@ -36,13 +39,15 @@ class Walk:
     """Yields stops, nearest first, for as long as `wanted` pixels of the crop lack sources."""
 
     def __init__(
-        self, ctx: Context, crop: Region, wanted: Floats, layer: int, steering: Steering
+        self, ctx: Context, target: Target, wanted: Floats, layer: int, steering: Steering
     ) -> None:
         self._ctx, self._steering = ctx, steering
         self._reach = SUBJECT_REACH if layer == SUBJECT else None
-        self._chains = {direction: Chain(ctx, crop, layer) for direction in (-1, 1)}
+        self._chains = {direction: Chain(ctx, target.crop, layer) for direction in (-1, 1)}
         self._wanted = dict.fromkeys(self._chains, wanted)
-        self._area = float(wanted.sum())
+        # A frame that shows only the rim's nearly visible pixels is not worth decoding.
+        self._worth = np.maximum(target.hidden, _LEAST_WORTH)
+        self._area = float((wanted * self._worth).sum())
         self._left = dict.fromkeys(self._chains, self._area)
 
     def __iter__(self) -> Iterator[Stop]:
@@ -64,7 +69,7 @@ class Walk:
             if chain.frame == before or flow.damaged or not is_allowed(chain.frame, self._steering):
                 continue
             donor, wanted = Donor.plate(ctx, chain.frame), self._wanted[direction]
-            gain = float((wanted * clear_at(donor.packed, chain.mesh, wanted)).sum())
+            gain = float((wanted * self._worth * clear_at(donor.packed, chain.mesh, wanted)).sum())
             if gain > min(_LEAST_GAIN * self._area, 0.3 * self._left[direction]):
                 yield Stop(donor, flow, chain, direction, 1.0 if at_cut else fade)
 
@@ -72,7 +77,7 @@ class Walk:
         """Notes how much of each pixel a stop gave."""
         wanted = self._wanted[stop.direction] * (1 - _SATISFIED * given)
         self._wanted[stop.direction] = wanted
-        self._left[stop.direction] = left = float(wanted.sum())
+        self._left[stop.direction] = left = float((wanted * self._worth).sum())
         if left < self._steering.effort.enough * self._area and not self.unseen.any():
             self._chains.pop(stop.direction, None)
 

@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from cleanplate.kernels.threads import share
 from cleanplate.nodes.mask_tracker.markers import matching
 from cleanplate.nodes.mask_tracker.markers.glimpse import glimpse
 from cleanplate.nodes.mask_tracker.method import Step
@@ -52,7 +53,7 @@ def follow(step: Step) -> Sighting:
 
     middles = guesses.mean(axis=0)
     spans = np.minimum(np.abs(guesses - middles).max(axis=0), 2 * _REACH * radii) + reach
-    peaks = [matching.peaks(step.view, *job) for job in zip(markers, middles, spans, strict=True)]
+    peaks = _search(step.view, markers, middles, spans)
 
     # A grid that moves by its own spacing looks still, and the picture's motion may be that of an
     # occluder. So a sudden change of speed must explain clearly more of the markers.
@@ -100,6 +101,19 @@ def follow(step: Step) -> Sighting:
         "showing": showing,
     }
     return Sighting(state=state)
+
+
+def _search(
+    view: View, markers: list[matching.Marker], middles: np.ndarray, spans: np.ndarray
+) -> list[np.ndarray]:
+    """Each marker's peaks. Column by column, so that threads decode different strips of a file."""
+    peaks = {}
+
+    def search(index: int) -> None:
+        peaks[index] = matching.peaks(view, markers[index], middles[index], spans[index])
+
+    share(search, middles.real.argsort().tolist())
+    return [peaks[index] for index in range(len(markers))]
 
 
 def _nearest(peaks: list[np.ndarray], points: np.ndarray) -> np.ndarray:
