@@ -90,6 +90,7 @@ def keys_for(ctx: Context, extras: Sequence[str]) -> Keys:
 class MakeKeys(Scan[Key]):
     """Every few frames, makes a new key if part of the hole has nothing to draw on."""
 
+    version = 2
     serialiser = record_serialiser(Key)
 
     steering: Steering

@@ -22,6 +22,8 @@ _COARSEST_DEPTH = 8
 _TILE = 256
 _WHOLE = 0.75
 """The known share at which a reduced pixel counts as known."""
+_ANOTHER_OBJECT = 0.15
+"""A copy that is further than this from the tones around it shows an object, which must not fade."""
 
 
 def synthesise(planes: Floats, unknown: Flags, banned: Flags) -> None:
@@ -80,7 +82,8 @@ def _invent(planes: Floats, unknown: Flags, banned: Flags, depth: float) -> Floa
     made[:3] = blur(made[:3], join) + detail
     made[:3] += spread(planes[:3] - made[:3], known * wider, 2.0)
     # A copy can bring broad tones that do not belong. Those of the surroundings are a safer bet.
-    made[:3] += 0.6 * blur((smooth[:3] - made[:3]) * unknown, max(depth * 0.2, 1))
+    tones = blur((smooth[:3] - made[:3]) * unknown, max(depth * 0.2, 1))
+    made[:3] += 0.6 * tones / (1 + np.square(tones).sum(axis=0) / _ANOTHER_OBJECT**2)
     return made
 
 

@@ -4,6 +4,7 @@ import sys
 import threading
 import time
 
+import numpy as np
 import pytest
 
 from cleanplate.api import Cancelled, CleanplateError, Graph, GraphError, Keys, NodeError, Region
@@ -38,6 +39,23 @@ def test_each_frame_is_computed_once_however_many_threads_need_it(tmp_path):
     chain(Count(), Neighbours(), Save(path=tmp_path / "#")).render(threads=4)
     assert calls("count") == list(range(1, 11))
     assert [(tmp_path / name).read_text() for name in ("1", "5", "10")] == ["3", "15", "19"]
+
+
+def test_a_finished_frames_values_make_way_for_those_that_other_frames_need(tmp_path):
+    class Bulky(Filter):
+        def frames_needed(self, ctx):
+            return {"source": [ctx.frame, 1 + ctx.frame % 5]}
+
+        def render(self, ctx):
+            ctx.fetch("source", 1 + ctx.frame % 5)
+            return np.full(100_000, ctx.fetch("source"))
+
+    class First(Filter):
+        def render(self, ctx):
+            return ctx.fetch("source")[0]
+
+    chain(Count(), Bulky(), First(), Save(path=tmp_path / "#")).render(threads=1, memory=1 << 20)
+    assert calls("count") == list(range(1, 11))
 
 
 def test_an_undeclared_frame_is_an_error():

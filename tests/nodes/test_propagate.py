@@ -4,7 +4,7 @@ import pytest
 
 from cleanplate.api import GraphError, NodeError
 from cleanplate.engine.values.mesh_flow import Layout
-from cleanplate.nodes.analysis.pieces import pieces
+from cleanplate.nodes.analysis.pieces import islands, pieces
 from cleanplate.nodes.propagate.blend import blend_sources, seamless
 from cleanplate.nodes.propagate.source import Source
 from cleanplate.nodes.propagate.target import Target
@@ -160,6 +160,34 @@ def test_a_stripe_is_continued_through_a_fixed_logo(tmp_path):
     frame = np.full((*SIZE, 3), 0.1, np.float32) + 0.1 * pan(1)[0]
     frame[52:61] += 0.6
     assert Shot(tmp_path, [frame] * 3, disc(radius=20)).scores().min() > 28
+
+
+def test_an_invented_wall_is_not_stained_by_the_windows_around_it(tmp_path):
+    size = (200, 320)
+    rows, columns = np.indices(size)
+    frame = np.full((*size, 3), 0.6, np.float32)
+    frame[(rows % 40 < 20) & (columns % 40 < 24)] = 0.01
+    middle = Shot(tmp_path, [frame], disc(172, 90, 44, size)).clean()[0][
+        disc(172, 90, 30, size) > 0
+    ]
+    assert np.quantile(middle[middle > 0.3], 0.1) > 0.55
+
+
+def test_markers_that_stick_to_a_large_plate_take_nothing_from_far_frames(tmp_path):
+    size, scene = (540, 1920), texture(size=(700, 2300))
+    places = [(x, y) for x in range(300, 1800, 400) for y in (100, 400)]
+    mattes = [sum(disc(x - 3 * t, y, 9 + t % 4, size) for x, y in places) for t in range(8)]
+    fill = Shot(tmp_path, [view(scene, 3 * t, 0, size) for t in range(8)], mattes).pull("fill", 4)
+    assert set(fill.source_frame[fill.alpha > 0].tolist()) == {FIRST}
+
+
+def test_islands_hold_every_active_pixel_and_little_else():
+    active = (disc(30, 30, 5, (500, 700)) + disc(699, 480, 9, (500, 700))) > 0
+    covered = np.zeros_like(active)
+    for island in islands(active, 8):
+        covered[island.top : island.bottom, island.left : island.right] = True
+    assert covered[cv2.dilate(active.view(np.uint8), np.ones((17, 17), np.uint8)) > 0].all()
+    assert covered.mean() < 0.02
 
 
 def test_markers_on_a_dimming_screen_leave_no_spot(tmp_path):
