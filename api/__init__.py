@@ -16,10 +16,10 @@ from cleanplate.api.track import track_graph
 from cleanplate.api.upscale import upscale_graph
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
-from cleanplate.engine.contract.ports import Input
+from cleanplate.engine.contract.ports import Input, PortType
 from cleanplate.engine.errors import Cancelled, CleanplateError, GraphError, NodeError, WorkerError
 from cleanplate.engine.graph.keyframes import Keys
-from cleanplate.engine.media.atomic import atomic_path
+from cleanplate.engine.media.atomic import atomic_path, write_file
 from cleanplate.engine.schedule.frames import describe_frames, parse_frames
 from cleanplate.engine.schedule.session import Session
 from cleanplate.engine.schedule.settings import Progress
@@ -42,6 +42,7 @@ __all__ = [
     "Node",
     "NodeError",
     "Options",
+    "PortType",
     "Progress",
     "Region",
     "Session",
@@ -66,5 +67,6 @@ __all__ = [
     "track_graph",
     "upscale_arrays",
     "upscale_graph",
+    "write_file",
     "write_job",
 ]

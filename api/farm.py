@@ -15,7 +15,7 @@ from cleanplate.engine.farm.job import Job
 from cleanplate.engine.farm.launch import Launch, job_path
 from cleanplate.engine.farm.making import make_job
 from cleanplate.engine.graph.names import unknown
-from cleanplate.engine.media.atomic import atomic_path
+from cleanplate.engine.media.atomic import write_file
 from cleanplate.engine.schedule.frames import FrameRequest
 from cleanplate.engine.schedule.machine import default_memory
 from cleanplate.engine.schedule.settings import Progress, Settings
@@ -62,8 +62,7 @@ def write_job(
     files = {job_file: job.text(), **_FARMS[farm](job, launch, output)}
     _refuse_overwrite(output, files[output])
     for path, text in files.items():
-        with atomic_path(path) as partial:
-            partial.write_text(text, encoding="utf-8")
+        write_file(path, text.encode())
     return job
 
 

@@ -1,6 +1,7 @@
 """Keys and shapes, as they are typed on a command line."""
 
 import math
+import os
 import re
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -42,7 +43,7 @@ def parse_key(text: str) -> TrackKey:
         )
     name, frame = parts[1] or "", int(parts[2])
     if not (click := _CLICK.fullmatch(parts[3])):
-        return TrackKey(frame, mask=Path(parts[3].strip()).expanduser(), object=name)
+        return TrackKey(frame, mask=Path(os.path.expanduser(parts[3].strip())), object=name)
     kind, numbers = click[1].lower(), _numbers(click[2], text)
     if len(numbers) != len(_NUMBERS[kind].split(",")):
         raise GraphError(f"the key '{text}' should end in {kind}:{_NUMBERS[kind]}")

@@ -1,11 +1,12 @@
 """What the builders of graphs share."""
 
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
 
 from cleanplate.engine.graph.variables import literal
 
 File = Path | str
+Missing = Literal["error", "hold", "black"]
 
 
 def given(**parameters: Any) -> dict[str, Any]:

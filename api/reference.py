@@ -64,8 +64,7 @@ def _row(cells: Iterable[str]) -> str:
 
 
 def _takes(wanted: Input) -> str:
-    names = [*wanted.type.name.split(" or "), *wanted.type.accepts]
-    takes = " or ".join(dict.fromkeys(names))
+    takes = " or ".join(wanted.type.takes)
     return takes + ", one or more" * wanted.repeated + ", optional" * wanted.optional
 
 

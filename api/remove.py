@@ -7,12 +7,12 @@ from typing import Any, Literal
 
 from cleanplate.api.graph import Graph
 from cleanplate.api.mattes import add_matte, add_shapes, add_tracks
-from cleanplate.api.parameters import File, given
+from cleanplate.api.parameters import File, Missing, given
 from cleanplate.api.track import Tracker, TrackKeys
 from cleanplate.engine.errors import GraphError
+from cleanplate.engine.graph.names import unknown
 
 Quality = Literal["draft", "normal", "best"]
-Missing = Literal["error", "hold", "black"]
 
 _ANALYSIS_SIZES = {"draft": 240, "best": 960}
 
@@ -64,6 +64,10 @@ def remove_graph(
     `clean_plates` are frames with their paint. `patch`, `provenance`, `vectors` and `stmap` are
     where to write those outputs. `weights` are those of VRNInpaint or Polish, whichever runs.
     """
+    if method not in ("mesh", "vrn"):
+        raise GraphError(unknown("method", method, ("mesh", "vrn")))
+    if stmap_frame is not None and not stmap:
+        raise GraphError("a frame for the STMaps is given, but no path to write them to")
     graph = Graph()
     plate = Path(plate)
     source = graph.add(

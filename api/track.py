@@ -7,8 +7,8 @@ from typing import Any, Literal
 
 from cleanplate.api.graph import Graph
 from cleanplate.api.marks import TrackKey, parse_key
-from cleanplate.api.parameters import File, given
-from cleanplate.engine.media.formats import EXR, MOVIE, format_of
+from cleanplate.api.parameters import File, Missing, given
+from cleanplate.engine.media.formats import EXR, format_of
 
 Tracker = Literal["sam2", "flow", "points"]
 TrackKeys = Sequence[TrackKey | str] | TrackKey | str
@@ -24,6 +24,7 @@ def track_graph(
     model: File | None = None,
     mask_channel: str | None = None,
     colour_space: str | None = None,
+    missing: Missing | None = None,
     cuts: Sequence[int] | None = None,
     cover: bool = False,
     shutter: float | None = None,
@@ -35,7 +36,9 @@ def track_graph(
     `model` is a name on the Hugging Face hub, or a folder. Markers imply the method `points`.
     """
     graph = Graph()
-    source = graph.add("plate", "Reader", **given(path=Path(plate), colour_space=colour_space))
+    source = graph.add(
+        "plate", "Reader", **given(path=Path(plate), colour_space=colour_space, missing=missing)
+    )
     listed = listed_keys(keys)
     track = add_tracker(
         graph,
@@ -53,8 +56,7 @@ def track_graph(
     )
     target = format_of(Path(output))
     picture = f"{track}.image" if target is EXR else f"{track}.grey"
-    integer = "uint16" if "uint16" in target.depths else "uint8"
-    depth = None if target in (EXR, MOVIE) else integer
+    depth = target.matte_depth
     graph.add("out", "Writer", {"source": picture}, **given(path=Path(output), depth=depth))
     return graph
 

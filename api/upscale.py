@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Literal
 
 from cleanplate.api.graph import Graph
-from cleanplate.api.parameters import given
+from cleanplate.api.parameters import Missing, given
 
 
 def upscale_graph(
@@ -17,10 +17,13 @@ def upscale_graph(
     unfiltered: Sequence[str] = (),
     weights: Path | str | None = None,
     colour_space: str | None = None,
+    missing: Missing | None = None,
 ) -> Graph:
     """Enlarges the plate by `scale`, or to a `size` such as "3840x2160"."""
     graph = Graph()
-    source = graph.add("plate", "Reader", path=Path(plate), **given(colour_space=colour_space))
+    source = graph.add(
+        "plate", "Reader", path=Path(plate), **given(colour_space=colour_space, missing=missing)
+    )
     choices = given(
         scale=scale,
         size=size,

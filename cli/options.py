@@ -1,6 +1,8 @@
-"""Options that both `track` and `remove` have."""
+"""Options that several commands have."""
 
-from typing import Any
+from typing import Annotated, Any, Literal
+
+from typer import Option
 
 KEY: dict[str, Any] = {
     "help": "What to track, on one frame: a mask's path, box:X,Y,X,Y, point:X,Y, not:X,Y or "
@@ -22,3 +24,9 @@ def parse_cuts(text: str | None) -> list[int] | None:
     from cleanplate.api import parse_frames
 
     return None if text is None else [] if text.lower() == "none" else parse_frames(text)
+
+
+Missing = Annotated[
+    Literal["error", "hold", "black"] | None,
+    Option(help="What a gap in the plate's frames gives.", show_default="error"),
+]

@@ -1,11 +1,12 @@
 """`cleanplate remove`."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 from typer import Argument, BadParameter, Option
 
-from cleanplate.cli.options import CUTS, KEY, MODEL, parse_cuts
+from cleanplate.cli.options import CUTS, KEY, MODEL, Missing, parse_cuts
 from cleanplate.cli.rendering import renders
 
 if TYPE_CHECKING:
@@ -51,10 +52,7 @@ def remove(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
-    missing: Annotated[
-        Literal["error", "hold", "black"] | None,
-        Option(help="What a gap in the plate's frames gives.", show_default="error"),
-    ] = None,
+    missing: Missing = None,
     mask: Annotated[
         list[Path] | None, _matte("A matte of what to remove. Repeatable.", metavar="PATH")
     ] = None,
@@ -120,8 +118,6 @@ def remove(
     from cleanplate.api import remove_graph
     from cleanplate.review.graph import add_review
 
-    if stmap_frame is not None and not stmap:
-        raise BadParameter("--stmap-frame needs --stmap, the path to write the maps to")
     graph = remove_graph(
         plate,
         mask or (),
@@ -170,4 +166,4 @@ def _frame_and_path(text: str) -> tuple[int, Path]:
     frame, _, path = text.partition("=")
     if not (path and frame.strip().removeprefix("-").isdecimal()):
         raise BadParameter(f"'{text}' is not FRAME=PATH, such as 1040=painted.exr")
-    return int(frame), Path(path).expanduser()
+    return int(frame), Path(os.path.expanduser(path))

@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated
 
 from typer import Argument, Option
 
+from cleanplate.cli.options import Missing
 from cleanplate.cli.rendering import renders
 
 if TYPE_CHECKING:
@@ -26,6 +27,7 @@ def review(
     colour_space: Annotated[
         str | None, Option(help="The colour space of both shots.", show_default="detected")
     ] = None,
+    missing: Missing = None,
 ) -> Graph:
     """Write a page that opens from disk, to play, wipe and inspect a result."""
     from cleanplate.review.graph import review_graph
@@ -38,4 +40,5 @@ def review(
         mask_channel=mask_channel,
         provenance=provenance,
         colour_space=colour_space,
+        missing=missing,
     )

@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
-from cleanplate.cli.options import CUTS, KEY, MODEL, parse_cuts
+from cleanplate.cli.options import CUTS, KEY, MODEL, Missing, parse_cuts
 from cleanplate.cli.rendering import renders
 
 if TYPE_CHECKING:
@@ -36,6 +36,7 @@ def track(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
+    missing: Missing = None,
 ) -> Graph:
     """Make a matte for a whole shot from keys on a few frames."""
     from cleanplate.api import track_graph
@@ -48,6 +49,7 @@ def track(
         model=model,
         mask_channel=mask_channel,
         colour_space=colour_space,
+        missing=missing,
         cuts=parse_cuts(cuts),
         cover=cover,
         shutter=shutter,

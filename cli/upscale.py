@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING, Annotated, Literal
 
 from typer import Argument, Option
 
+from cleanplate.cli.options import Missing
 from cleanplate.cli.rendering import renders
 
 if TYPE_CHECKING:
@@ -30,6 +31,7 @@ def upscale(
     colour_space: Annotated[
         str | None, Option(help="The plate's colour space.", show_default="detected")
     ] = None,
+    missing: Missing = None,
 ) -> Graph:
     """Enlarge a plate with a neural network."""
     from cleanplate.api import upscale_graph
@@ -42,4 +44,5 @@ def upscale(
         unfiltered=[name.strip() for names in unfiltered or () for name in names.split(",")],
         weights=weights,
         colour_space=colour_space,
+        missing=missing,
     )

@@ -61,11 +61,11 @@ def _sharpness(grey: Floats, where: Grid) -> Floats:
 def missing_blur(target: Floats, sharp: Floats, defined: Grid, compared: Grid) -> list[float]:
     """The variance along each direction that makes `sharp` as soft as `target`, where compared."""
     goal, variances = _sharpness(target, compared), [0.0] * len(DIRECTIONS)
-    picture, needed = sharp[..., None], _EXCESS
+    picture = sharp[..., None]
     for _ in range(_MOST_STEPS):
         excess = download(_sharpness(picture[..., 0], compared) / goal)
         worst = int(excess.argmax())
-        if excess[worst] < needed:
+        if excess[worst] < _EXCESS:
             break
         step = min(0.25 * float(excess[worst] - 1), 0.5) + 0.25 * variances[worst]
         picture = blur_along(picture, defined, DIRECTIONS[worst], step)

@@ -1,6 +1,7 @@
 """Weights files: safetensors, whose header says which network they belong to."""
 
 import json
+import zlib
 from collections.abc import Mapping
 from pathlib import Path
 
@@ -25,7 +26,13 @@ def serialise(network: nn.Module, model: str, preset: str, record: Mapping[str, 
         for name, tensor in network.state_dict().items()
     }
     header = {"format": FORMAT, "model": model, "preset": preset, **record}
+    header["crc32"] = _checksum(tensors)
     return save(tensors, {"cleanplate": json.dumps(header)})
+
+
+def _checksum(tensors: Mapping[str, torch.Tensor]) -> int:
+    flat = (tensors[name].flatten().view(torch.uint8) for name in sorted(tensors))
+    return zlib.crc32(b"".join(tensor.numpy().tobytes() for tensor in flat))
 
 
 def describe(path: Path) -> dict[str, object]:
@@ -50,6 +57,8 @@ def load(path: Path, model: str) -> nn.Module:
         raise WeightsError(f"{path}: holds {header['model']} weights, and {model} is needed")
     with safe_open(path, "pt") as file:
         tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
+    if "crc32" in header and header["crc32"] != _checksum(tensors):
+        raise WeightsError(f"{path}: is damaged, as its weights do not match their checksum")
     if not all(tensor.isfinite().all() for tensor in tensors.values()):
         raise WeightsError(f"{path}: holds NaN or infinite weights")
     with torch.random.fork_rng(devices=[]):  # New layers would draw on the caller's generator.

@@ -78,7 +78,7 @@ def solve_pair(
     return Pair(download(meshes), download(np.stack(confidence)), unlike)
 
 
-class SolvePair(PerFrame[Pair | None]):
+class SolvePair(PerFrame[Pair]):
     """From this frame to the one `gap` later."""
 
     quality: Quality

@@ -18,7 +18,8 @@ from cleanplate.engine.values.types import FILL
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import halve
 from cleanplate.kernels.proxy import any_in_blocks
-from cleanplate.nodes.lesson import LESSON, Lesson, View
+from cleanplate.nodes.lesson import LESSON, Lesson
+from cleanplate.nodes.network_view import NetworkView
 from cleanplate.nodes.shipped_models import POLISHER
 from cleanplate.nodes.trained import trained, weights_file
 
@@ -44,7 +45,7 @@ class Polish(Node):
             return None if ctx.output == "lesson" else fill
         if (offer := fill.candidates) is None:
             raise CleanplateError("its fill has no candidates; set candidates: true on Propagate")
-        view = View(offer.region, offer.factor, offer.exposure)
+        view = NetworkView(offer.region, offer.factor, offer.exposure)
         hole = any_in_blocks(reframed(fill.alpha > 0, fill.region, view.region), view.factor)
         given = _given(offer, hole.astype(np.float32))
         if ctx.output == "lesson":

@@ -2,6 +2,7 @@
 
 import os
 import re
+from bisect import bisect_left
 from collections.abc import Sequence
 from dataclasses import replace
 from itertools import pairwise
@@ -47,6 +48,8 @@ class Reader(Node):
 
     _movie: Movie | None = PrivateAttr(None)
     """Its index and decoders, which all frames share."""
+    _on_disk: Sequence[int] = PrivateAttr(())
+    """The files' frames, or each missing one would list the folder again."""
     _doubt: str | None = PrivateAttr(None)
     """Why the files that were found may not be those that were meant."""
 
@@ -122,7 +125,7 @@ class Reader(Node):
         return f"viewers turn or flip {self.path.name}, but its pixels are used as they are stored"
 
     def _extent(self, pattern: FilePattern) -> range:
-        on_disk = self._frames_on_disk(pattern)
+        on_disk = self._on_disk = self._frames_on_disk(pattern)
         extent = range(on_disk[0], on_disk[-1] + 1)
         if self.frames:
             return extent
@@ -153,8 +156,8 @@ class Reader(Node):
         if self._allows(frame) and (own := pattern.existing(frame)):
             return own, True
         if self.missing != "error":
-            on_disk = self._frames_on_disk(pattern)
-            frame = max((earlier for earlier in on_disk if earlier < frame), default=on_disk[0])
+            on_disk = self._on_disk or self._frames_on_disk(pattern)
+            frame = on_disk[max(bisect_left(on_disk, frame) - 1, 0)]
         return pattern.existing(frame) or pattern.path(frame), False
 
     def _allows(self, frame: int) -> bool:

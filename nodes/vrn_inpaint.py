@@ -22,8 +22,10 @@ from cleanplate.kernels.planes import halve, spread, weighted
 from cleanplate.nodes.analysis.chain import LINK_PASSES, Chain, chain_needs
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
 from cleanplate.nodes.analysis.proxy import MATTES, hidden_pixels
-from cleanplate.nodes.lesson import LESSON, Lesson, View
+from cleanplate.nodes.lesson import LESSON, Lesson
+from cleanplate.nodes.network_view import NetworkView
 from cleanplate.nodes.propagate.blend import Blend, weighted_mean
+from cleanplate.nodes.propagate.checks import require_something
 from cleanplate.nodes.propagate.pixels import render_colour
 from cleanplate.nodes.propagate.provenance import main_source, provenance_at_full_size
 from cleanplate.nodes.propagate.source import Donor, Source
@@ -84,20 +86,20 @@ class VRNInpaint(PlateNode):
             hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
         region, alpha = hole.region, hole.alpha
         if not region:
-            nothing = Fill(
-                plate, region, alpha, np.zeros((0, 0, 3), np.float32), alpha, alpha, alpha
-            )
-            return None if ctx.output == "lesson" else earlier or nothing
+            return None if ctx.output == "lesson" else earlier or Fill.empty(plate)
 
         surround = region.grown(_SURROUND * ctx.fetch("layout").factor)
         target = Target.around(ctx, replace(hole, region=surround, alpha=hole.over(surround)))
-        view = View(target.layout.in_file(target.crop), target.layout.factor, target.exposure)
+        view = NetworkView(
+            target.layout.in_file(target.crop), target.layout.factor, target.exposure
+        )
         if earlier:
             target = _with_fill(ctx, target, view, earlier)
         references = _references(ctx, target)
         draft, clip = _draft_and_clip(target, references)
         if ctx.output == "lesson":
             return view.lesson(clip, plate, download(target.hole))
+        require_something(target, draft.cover)
 
         model = trained("inpaint", self.weights)
         restored = run(model if self.non_local else without_non_local(model), clip)
@@ -114,7 +116,7 @@ class VRNInpaint(PlateNode):
         return Fill(plate, region, alpha, colour, _CONFIDENCE * seen, frames, 1 - seen)
 
 
-def _with_fill(ctx: Context, target: Target, view: View, fill: Fill) -> Target:
+def _with_fill(ctx: Context, target: Target, view: NetworkView, fill: Fill) -> Target:
     """What the fill saw in other frames counts as visible."""
     hidden = hidden_pixels(ctx, fill.plate, view.region)
     shared = fill.region & view.region

@@ -10,11 +10,11 @@ from pydantic import field_validator
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
-from cleanplate.engine.contract.ports import Input
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.contract.ports import Input, PortType
+from cleanplate.engine.errors import CleanplateError, GraphError
 from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.conforming import with_selection
-from cleanplate.engine.media.formats import Depth, format_of, is_movie
+from cleanplate.engine.media.formats import EXR, Depth, format_of, is_movie
 from cleanplate.engine.media.movie.codecs import Codec, Encoding
 from cleanplate.engine.media.movie.container import pyav
 from cleanplate.engine.media.movie.picture import Picture, make_picture, space_to_write
@@ -23,13 +23,18 @@ from cleanplate.engine.media.movie.writing import movie_writer
 from cleanplate.engine.media.sequence import FilePattern
 from cleanplate.engine.media.writing import write_image
 from cleanplate.engine.values.image import Image
-from cleanplate.engine.values.types import IMAGE
+from cleanplate.engine.values.matte import Matte
+from cleanplate.engine.values.roto import picture_of
+from cleanplate.engine.values.types import IMAGE, MATTE
+
+# Other image inputs refuse a matte, which there is a plate and a mask swapped by mistake.
+_WRITABLE = PortType(IMAGE.name, accepts={**IMAGE.accepts, MATTE.name: lambda matte: matte})
 
 
 class Writer(Node):
     """Writes EXR, DPX, TIFF, PNG, JPEG, MOV or MP4, as like the source as the format allows."""
 
-    inputs = {"source": Input(IMAGE, "What to write.")}
+    inputs = {"source": Input(_WRITABLE, "What to write. A matte is an EXR's alpha, or else grey.")}
 
     path: Path
     """A file, or a sequence with ####, @@@@, %04d or $F4. Its extension picks the format."""
@@ -71,21 +76,27 @@ class Writer(Node):
     def writes_in_order(self) -> bool:
         return is_movie(self.path)
 
+    def begin_sequence(self, frames: Sequence[int]) -> None:
+        if is_movie(self.path) and frames[-1] - frames[0] >= len(frames):
+            raise GraphError(f"{self.path} is a movie, so its frames must have no gaps")
+
     def open_in_order(self, frames: Sequence[int]) -> AbstractContextManager[Callable[[Any], None]]:
-        if frames[-1] - frames[0] >= len(frames):
-            raise CleanplateError(f"{self.path} is a movie, so its frames must have no gaps")
         rate = parse_rate(self.frame_rate) if self.frame_rate else None
         return movie_writer(self._encoding, len(frames), rate)
 
     def render(self, ctx: Context) -> Picture | None:
-        image = ctx.fetch("source")
+        image, depth = ctx.fetch("source"), self.depth
+        if isinstance(image, Matte):
+            target = format_of(self.path)
+            image = picture_of({"A" if target is EXR else "Y": image})
+            depth = depth or target.matte_depth
         if self.channels:
             image = with_selection(image, self.channels)
         if is_movie(self.path):
             return self._picture(ctx, image)
         (path,) = self.files_written(ctx.frame)
         compression = self.compression and self.compression.lower()
-        self._announce(ctx, write_image(image, path, self.depth, compression, self.colour_space))
+        self._announce(ctx, write_image(image, path, depth, compression, self.colour_space))
         return None
 
     @property

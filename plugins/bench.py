@@ -28,7 +28,7 @@ def bench_graph(node: Node, inputs: Mapping[str, Node]) -> GraphDeclaration:
             declared.inputs[port] = add(f"{name} {port}", feed, {})
         for port, wanted in node.inputs.items():
             if port not in given and not wanted.optional:
-                declared.inputs[port] = source_of(wanted.type.name.split(" or ")[0], port)
+                declared.inputs[port] = source_of(wanted.type.takes[0], port)
         graph.nodes[name] = declared
         return name
 

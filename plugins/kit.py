@@ -6,6 +6,8 @@ from cleanplate.engine.contract.passes import Pass, PerFrame, Reduction, Scan
 from cleanplate.engine.contract.ports import Input, PortType
 from cleanplate.engine.contract.serialiser import Serialiser, record_serialiser
 from cleanplate.engine.errors import CleanplateError, GraphError
+from cleanplate.engine.inference.declared import DeclaredModel
+from cleanplate.engine.inference.runner import run, run_tiled
 from cleanplate.engine.media.atomic import atomic_path
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
@@ -24,6 +26,7 @@ __all__ = [
     "MESH_FLOW",
     "CleanplateError",
     "Context",
+    "DeclaredModel",
     "Fill",
     "GraphError",
     "Image",
@@ -44,4 +47,6 @@ __all__ = [
     "atomic_path",
     "hookimpl",
     "record_serialiser",
+    "run",
+    "run_tiled",
 ]

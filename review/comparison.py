@@ -6,14 +6,20 @@ from pathlib import Path
 import numpy as np
 
 from cleanplate.api import (
+    IMAGE,
+    MATTE,
     CleanplateError,
+    Context,
     Graph,
     GraphError,
     Image,
-    Session,
+    Input,
+    Node,
+    PortType,
     describe_frames,
     parse_frames,
 )
+from cleanplate.api.mattes import add_matte
 from cleanplate.review.metrics import Difference, difference
 
 
@@ -32,9 +38,8 @@ def compare_shots(
     graph = Graph()
     for name, path in (("A", first), ("B", second)):
         graph.add(name, "Reader", path=path, colour_space=colour_space)
-    if masks:
-        readers = [graph.add(f"mask{n}", "Reader", path=mask) for n, mask in enumerate(masks, 1)]
-        graph.add("mask", "Matte", {"mattes": readers}, channel=mask_channel)
+    mask = add_matte(graph, "mask", masks, channel=mask_channel)
+    graph.add("compare", _Compare, {"a": "A", "b": "B", "mask": mask})
     with graph.open() as session:
         ours, theirs = session.frames("A"), session.frames("B")
         if not chosen and ours and theirs and ours != theirs:
@@ -48,27 +53,45 @@ def compare_shots(
                     f"{path} has frames {describe_frames(own)}, not {describe_frames(absent)}"
                 )
         numbers = chosen or ours or theirs
-        for frame in numbers if numbers else (None,):
-            yield frame, _compare_frame(session, frame, bool(masks))
+        labels: Sequence[int | None] = numbers if numbers else (None,)
+        yield from zip(labels, session.pulls("compare", numbers), strict=True)
 
 
-def _compare_frame(session: Session, frame: int | None, masked: bool) -> Difference:
-    a: Image = session.pull("A", frame)
-    b: Image = session.pull("B", frame)
-    window = a.display_window
-    if window.shape != b.display_window.shape:
+class _Compare(Node):
+    """A node, so that the host compares frames side by side."""
+
+    inputs = {
+        "a": Input(IMAGE, "A shot."),
+        "b": Input(IMAGE, "Another."),
+        "mask": Input(MATTE, "The pixels that count.", optional=True),
+    }
+    outputs = {"difference": PortType("difference")}
+
+    def time_domain(self, inputs: Sequence[range | None]) -> range | None:
+        return inputs[0] or inputs[1]
+
+    def render(self, ctx: Context) -> Difference:
+        a: Image = ctx.fetch("a")
+        b: Image = ctx.fetch("b")
+        window = a.display_window
+        require_same_size(a, b)
+        if a.colour_space.linear_name != b.colour_space.linear_name:
+            raise CleanplateError(
+                f"{a.origin} is {a.colour_space.name} and {b.origin} is {b.colour_space.name}, "
+                "whose primaries differ; convert one, or state --colour-space"
+            )
+        inside = np.ones(window.shape, np.bool_)
+        if ctx.connections("mask"):
+            matte = ctx.fetch("mask")
+            matte.check_size(window, a.origin)
+            inside = matte.over(window) > 0
+        return difference(a.linear(window), b.linear(b.display_window), inside)
+
+
+def require_same_size(a: Image, b: Image) -> None:
+    ours, theirs = a.display_window, b.display_window
+    if ours.shape != theirs.shape:
         raise CleanplateError(
-            f"{a.origin} is {window.width}x{window.height}, "
-            f"but {b.origin} is {b.display_window.width}x{b.display_window.height}"
+            f"{a.origin} is {ours.width}x{ours.height}, "
+            f"but {b.origin} is {theirs.width}x{theirs.height}"
         )
-    if a.colour_space.linear_name != b.colour_space.linear_name:
-        raise CleanplateError(
-            f"{a.origin} is {a.colour_space.name} and {b.origin} is {b.colour_space.name}, "
-            "whose primaries differ; convert one, or state --colour-space"
-        )
-    inside = np.ones(window.shape, np.bool_)
-    if masked:
-        matte = session.pull("mask", frame)
-        matte.check_size(window, a.origin)
-        inside = matte.over(window) > 0
-    return difference(a.linear(window), b.linear(b.display_window), inside)

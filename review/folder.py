@@ -6,7 +6,7 @@ from pathlib import Path
 from string import Template
 from typing import Any
 
-from cleanplate.api import CleanplateError, atomic_path
+from cleanplate.api import CleanplateError, write_file
 
 VERSION = 1
 _SCRIPTS = ("shot.js", "pixels.js", "stage.js", "timeline.js", "player.js", "controls.js")
@@ -39,18 +39,10 @@ def write_page(folder: Path, title: str, shot: range) -> None:
     )
     page, content = page_path(folder), text.encode()
     if not page.is_file() or page.read_bytes() != content:
-        _write(page, content)
+        write_file(page, content)
 
 
 def write_frame(folder: Path, frame: int, kind: str, content: dict[str, Any]) -> None:
     """A script, since a page on disk may fetch no JSON."""
     script = f"deliver({VERSION}, {json.dumps(content)});\n"
-    _write(frame_path(folder, frame, kind), script.encode())
-
-
-def _write(path: Path, content: bytes) -> None:
-    try:
-        with atomic_path(path) as temporary:
-            temporary.write_bytes(content)
-    except OSError as error:
-        raise CleanplateError(f"cannot write {path}: {error.strerror}") from error
+    write_file(frame_path(folder, frame, kind), script.encode())

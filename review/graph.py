@@ -5,7 +5,7 @@ from pathlib import Path
 
 from cleanplate.api import Graph, GraphError
 from cleanplate.api.mattes import add_matte
-from cleanplate.api.parameters import File, given
+from cleanplate.api.parameters import File, Missing, given
 from cleanplate.review.node import Review
 
 
@@ -18,13 +18,16 @@ def review_graph(
     mask_channel: str | None = None,
     provenance: File | None = None,
     colour_space: str | None = None,
+    missing: Missing | None = None,
 ) -> Graph:
     """Writes a review page to the folder `output`."""
     if mask_channel and not masks:
         raise GraphError("a mask channel is given, but no mask")
     graph = Graph()
     inputs = {
-        name: graph.add(name, "Reader", **given(path=Path(path), colour_space=colour_space))
+        name: graph.add(
+            name, "Reader", **given(path=Path(path), colour_space=colour_space, missing=missing)
+        )
         for name, path in (("before", before), ("after", after))
     }
     if provenance:

@@ -9,6 +9,11 @@ from numpy.typing import NDArray
 
 Picture = NDArray[np.float32]
 
+_BAND = 96
+_REACH = 5
+"""Of SSIM's window."""
+_TOE = 0.0031308
+
 
 @dataclass(frozen=True)
 class Difference:
@@ -47,31 +52,49 @@ class Difference:
 
 def difference(first: Picture, second: Picture, inside: NDArray[np.bool_]) -> Difference:
     """Between two (h, w, 3) linear pictures, on sRGB's curve, which is carried on past 0 and 1."""
-    finite = np.isfinite(first).all(axis=2) & np.isfinite(second).all(axis=2)
+    # In bands, which stay in the processor's cache, and are skipped where nothing counts.
+    bands = []
+    for top in range(0, len(inside), _BAND):
+        if inside[top : top + _BAND].any():
+            rows = slice(max(top - _REACH, 0), top + _BAND + _REACH)
+            own = np.zeros_like(inside[rows])
+            own[top - rows.start :][:_BAND] = inside[top : top + _BAND]
+            bands.append(_band(first[rows], second[rows], own))
+    return Difference.total(bands)
+
+
+def _band(first: Picture, second: Picture, inside: NDArray[np.bool_]) -> Difference:
+    sound = np.isfinite(first) & np.isfinite(second)
+    finite = sound[..., 0] & sound[..., 1] & sound[..., 2]
     counted = inside & finite
     sums = np.zeros(3)
     for channel in range(3):
         a, b = (_display(np.where(finite, p[..., channel], 0)) for p in (first, second))
-        error = (a - b)[counted]
-        sums += np.abs(error).sum(), np.square(error).sum(), _similarity(a, b)[counted].sum()
+        error = a - b
+        measures = np.abs(error), np.square(error), _similarity(a, b)
+        sums += [each[counted].sum(dtype=np.float64) for each in measures]
     return Difference(int(counted.sum()), int((inside & ~finite).sum()), *(sums / 3).tolist())
 
 
-def _display(linear: Picture) -> NDArray[np.float64]:
-    size = np.abs(linear, dtype=np.float64)
-    encoded = np.where(size <= 0.0031308, 12.92 * size, 1.055 * size ** (1 / 2.4) - 0.055)
-    return np.asarray(np.copysign(encoded, linear))
+def _display(linear: Picture) -> Picture:
+    size = np.abs(linear, dtype=np.float32)
+    # Several times faster than a power.
+    raised = np.exp(np.log(np.maximum(size, _TOE)) / 2.4)
+    return np.asarray(np.copysign(np.minimum(12.92 * size, 1.055 * raised - 0.055), linear))
 
 
-def _similarity(a: NDArray[np.float64], b: NDArray[np.float64]) -> NDArray[np.float64]:
-    """Wang et al.'s SSIM at each pixel, in their Gaussian window."""
+def _similarity(a: Picture, b: Picture) -> Picture:
+    """Wang et al.'s SSIM at each pixel, in their Gaussian window.
+
+    It is written on the difference, which float32 holds exactly enough where the two are alike.
+    """
     import cv2
 
-    def mean(values: NDArray[np.float64]) -> NDArray[np.float64]:
-        return np.asarray(cv2.GaussianBlur(values, (11, 11), 1.5), np.float64)
+    def mean(values: Picture) -> Picture:
+        return np.asarray(cv2.GaussianBlur(values, (2 * _REACH + 1,) * 2, 1.5), np.float32)
 
     mean_a, mean_b = mean(a), mean(b)
-    product, squares = mean_a * mean_b, mean_a**2 + mean_b**2
-    brightness = (2 * product + 0.01**2) / (squares + 0.01**2)
-    structure = (2 * (mean(a * b) - product) + 0.03**2) / (mean(a * a + b * b) - squares + 0.03**2)
-    return np.asarray(brightness * structure)
+    shift, squares = np.square(mean_a - mean_b), mean_a**2 + mean_b**2
+    unshared = np.maximum(mean(np.square(a - b)) - shift, 0)
+    variances = np.maximum(mean(a * a + b * b) - squares, unshared / 2)
+    return np.asarray((1 - shift / (squares + 0.01**2)) * (1 - unshared / (variances + 0.03**2)))

@@ -16,6 +16,7 @@ from cleanplate.api import (
     describe_frames,
 )
 from cleanplate.review import folder
+from cleanplate.review.comparison import require_same_size
 from cleanplate.review.frame import ReviewedFrame
 
 CLEANPLATE_API = 1
@@ -57,11 +58,7 @@ class Review(Node):
         origin: Image | None = ctx.fetch("provenance") if ctx.connections("provenance") else None
         window = before.display_window
         for other in filter(None, (after, origin)):
-            if (size := other.display_window).shape != window.shape:
-                raise CleanplateError(
-                    f"{before.origin} is {window.width}x{window.height}, "
-                    f"but {other.origin} is {size.width}x{size.height}"
-                )
+            require_same_size(before, other)
         matte = None
         if ctx.connections("mask"):
             mask = ctx.fetch("mask")

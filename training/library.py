@@ -2,6 +2,7 @@
 
 import zlib
 from collections.abc import Sequence
+from functools import cached_property
 
 import cv2
 import numpy as np
@@ -22,9 +23,12 @@ class Library:
         self.shots = shots
         self.pictures = [picture for shot in shots for picture in shot]
 
+    @cached_property
     def fingerprint(self) -> str:
-        samples = b"".join(picture[::64, ::64].tobytes() for picture in self.pictures)
-        return f"{zlib.crc32(samples):08x}"
+        checksum = 0
+        for picture in self.pictures:
+            checksum = zlib.crc32(picture.tobytes(), checksum)
+        return f"{checksum:08x}"
 
     def texture(self, rng: np.random.Generator, height: int, width: int) -> Picture:
         """A crop at a random size, with nothing hidden, and with its colours varied."""

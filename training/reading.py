@@ -9,6 +9,7 @@ import cv2
 import numpy as np
 
 from cleanplate.api import CleanplateError, Graph
+from cleanplate.api.mattes import add_matte
 from cleanplate.kernels import curve
 from cleanplate.training.library import Half, Library, Picture, narrowed
 
@@ -32,13 +33,14 @@ def read_folder(folder: Path, for_motion: bool) -> Library:
     if not paths:
         raise CleanplateError(f"{folder} holds no {', '.join(EXTENSIONS)} file")
     frames = ((re.sub(r"\d+(?=\.\w+$)", "#", str(path)), _read_still(path)) for path in paths)
-    told = {"one still"}  # Numbered files are read singly on purpose.
+    told: set[str] = set()
 
     def is_news(record: logging.LogRecord) -> bool:
         """Each file has its own Reader, and one note for each assumed colour space is enough."""
-        space = record.getMessage().partition(" is ")[2].partition(";")[0]
-        news = space not in told
-        told.add(space)
+        about = re.sub(r"assuming .*? is ", "", record.getMessage())
+        # Numbered files are read singly on purpose.
+        news = about not in told and " is one still;" not in about
+        told.add(about)
         return news
 
     log = logging.getLogger("cleanplate")
@@ -59,9 +61,7 @@ def read_shot(
     """What the masks cover is dropped as it is read."""
     graph = Graph()
     graph.add("plate", "Reader", path=plate, colour_space=colour_space)
-    if masks:
-        readers = [graph.add(f"mask{n}", "Reader", path=mask) for n, mask in enumerate(masks, 1)]
-        graph.add("mask", "Matte", {"mattes": readers}, channel=mask_channel)
+    add_matte(graph, "mask", masks, channel=mask_channel)
     with graph.open(device="cpu") as session:
 
         def visible(frame: int | None) -> Picture:

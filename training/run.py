@@ -13,7 +13,7 @@ import numpy as np
 import torch
 from torch import nn
 
-from cleanplate.api import CleanplateError, Progress, atomic_path
+from cleanplate.api import CleanplateError, GraphError, Progress, write_file
 from cleanplate.networks import catalogue, weights
 from cleanplate.training import checkpoint, processes
 from cleanplate.training.courses.choice import course_for
@@ -50,7 +50,7 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
         "model": request.model,
         "preset": preset,
         "seed": request.seed,
-        "data": library.fingerprint(),
+        "data": library.fingerprint,
         "starting weights": request.origin and f"{zlib.crc32(request.origin.read_bytes()):08x}",
     }
     request.folder.mkdir(parents=True, exist_ok=True)
@@ -110,7 +110,7 @@ class _Report:
     def validate(self, stage: str, losses: list[float]) -> None:
         step = self.trainer.tally.step
         score, picture = validate(self.trainer.course, self.batches)
-        _write(self.request.folder / f"validation-{step:06d}.png", picture)
+        write_file(self.request.folder / f"validation-{step:06d}.png", picture)
         part = len(losses) // 4 + 1
         loss = (
             f"loss {np.mean(losses[:part]):.4g} to {np.mean(losses[-part:]):.4g}, "
@@ -120,22 +120,17 @@ class _Report:
         log.info("step %d (%s): %svalidation %.2f dB", step, stage, loss, score)
 
     def save(self, stage: str, losses: list[float]) -> None:
-        _write(self.request.folder / "checkpoint.safetensors", self.dump())
-        _write(self.request.folder / "latest.safetensors", self._weights())
+        write_file(self.request.folder / "checkpoint.safetensors", self.dump())
+        write_file(self.request.folder / "latest.safetensors", self._weights())
         self.validate(stage, losses)
 
     def finish(self) -> None:
-        _write(self.request.output, self._weights())
+        write_file(self.request.output, self._weights())
         log.info("wrote %s", self.request.output)
 
     def _weights(self) -> bytes:
         network, tally = self.trainer.course.network, self.trainer.tally
         return weights.serialise(network, self.request.model, self.preset, asdict(tally))
-
-
-def _write(path: Path, content: bytes) -> None:
-    with atomic_path(path) as temporary:
-        temporary.write_bytes(content)
 
 
 def _network(request: Request) -> tuple[nn.Module, str]:
@@ -144,9 +139,12 @@ def _network(request: Request) -> tuple[nn.Module, str]:
         return catalogue.build(request.model, request.preset), request.preset
     try:
         network = weights.load(request.origin, request.model)
-        return network.train(), str(weights.describe(request.origin)["preset"])
+        preset = str(weights.describe(request.origin)["preset"])
     except weights.WeightsError as error:
         raise CleanplateError(str(error)) from error
+    if request.preset == "paper" != preset:
+        raise GraphError(f"train: --preset is paper, but {request.origin} holds {preset} weights")
+    return network.train(), preset
 
 
 def _budget(request: Request) -> Budget:

@@ -9,6 +9,7 @@ from importlib.metadata import distributions, entry_points
 from cleanplate.api.doctor.finding import Finding
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media import colour
+from cleanplate.engine.media.atomic import check_writable
 from cleanplate.engine.schedule.settings import Settings
 from cleanplate.plugins.discovery import GROUP, load_plugins
 
@@ -38,9 +39,12 @@ def colour_config() -> Iterator[Finding]:
 
 def caches() -> Iterator[Finding]:
     folder = Settings().cache_folder
-    nearest = next(path for path in (folder, *folder.parents) if path.exists())
-    writable = nearest.is_dir() and os.access(nearest, os.W_OK)
-    yield Finding("folder", f"{folder}{'' if writable else ', which cannot be written'}", writable)
+    try:
+        check_writable(folder)
+    except OSError:
+        yield Finding("folder", f"{folder}, which cannot be written", False)
+    else:
+        yield Finding("folder", str(folder), True)
 
 
 def plugins() -> Iterator[Finding]:

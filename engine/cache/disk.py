@@ -12,7 +12,7 @@ from safetensors import SafetensorError
 
 from cleanplate.engine.cache.folder import CacheFolder
 from cleanplate.engine.contract.serialiser import Arrays
-from cleanplate.engine.media.atomic import Leftovers, atomic_path
+from cleanplate.engine.media.atomic import atomic_path
 
 CHECKSUM = ".crc32"
 _FRESH_SECONDS = 600
@@ -54,10 +54,8 @@ class DiskCache:
     def write(self, key: str, arrays: Arrays) -> None:
         """`arrays` come from `as_stored`."""
         data = safetensors.numpy.save({**arrays, CHECKSUM: np.array(_checksum(arrays), np.uint32)})
-        leftovers = Leftovers([path := self._path(key)])
-        with atomic_path(path) as partial:
+        with atomic_path(self._path(key)) as partial:
             partial.write_bytes(data)
-        leftovers.remove(path)
         self._written += len(data)
         self.overflowed = self._written > self._folder.limit
         self._folder.charge(len(data))

@@ -12,7 +12,7 @@ from threading import Lock
 from typing import NamedTuple
 
 from cleanplate.engine.errors import GraphError
-from cleanplate.engine.media.atomic import PARTIAL, atomic_path
+from cleanplate.engine.media.atomic import PARTIAL, write_file
 
 DEFAULT_LIMIT = 20 << 30
 BLOCK = 4096
@@ -50,8 +50,7 @@ class CacheFolder:
     def set_limit(self, size: int) -> None:
         if size < 0:
             raise GraphError(f"the cache's limit cannot be negative, but is {size}")
-        with atomic_path(self._limit) as partial:
-            partial.write_text(f"{size}\n")
+        write_file(self._limit, f"{size}\n".encode())
         self._trim(size)
 
     def entries(self) -> Iterator[Entry]:

@@ -15,6 +15,11 @@ class PortType:
     serialiser: Serialiser[Any] | None = None
     accepts: Mapping[str, Callable[[Any], Any]] = field(default_factory=dict)
 
+    @property
+    def takes(self) -> list[str]:
+        """The names of the types that plug into it. Its own may be such as "matte or image"."""
+        return list(dict.fromkeys([*self.name.split(" or "), *self.accepts]))
+
 
 @dataclass(frozen=True)
 class Input:

@@ -43,7 +43,7 @@ def choose(settings: Settings) -> tuple[Device, str]:
             why = f", as {lack}"
     if settings.runtime == "tensorrt":
         raise NoDevice(f"runtime tensorrt needs a GPU, and the device is cpu{why}")
-    return Device(cache_folder=settings.cache_folder), f"device: cpu{why}"
+    return Device(), f"device: cpu{why}"
 
 
 def _gpu(settings: Settings) -> tuple[Device, str]:

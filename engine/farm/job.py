@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Iterable
+from itertools import batched
 from pathlib import Path
 from typing import Literal, Self
 
@@ -74,5 +75,4 @@ class Job(_Record):
 
 def chunks(frames: Iterable[int], size: int | None) -> list[list[int]]:
     ordered = sorted(frames)
-    size = size or len(ordered)
-    return [ordered[start : start + size] for start in range(0, len(ordered), size)]
+    return [list(chunk) for chunk in batched(ordered, size or len(ordered), strict=False)]

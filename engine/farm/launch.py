@@ -4,8 +4,6 @@ import re
 import shlex
 from dataclasses import dataclass
 from pathlib import Path
-from urllib.parse import urlparse
-from urllib.request import url2pathname
 
 
 @dataclass(frozen=True)
@@ -25,4 +23,4 @@ class Launch:
 
 
 def job_path(text: str) -> Path:
-    return Path(url2pathname(urlparse(text).path) if text.startswith("file:") else text)
+    return Path.from_uri(text) if text.startswith("file:") else Path(text)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
+from textwrap import shorten
 
 from cleanplate.engine.farm.job import Step, Work, chunks
 from cleanplate.engine.schedule import plan
@@ -106,5 +107,5 @@ def _step(number: int, draft: _Draft, writes: bool) -> Step:
     topics = dict.fromkeys(one.name if one.is_pass else one.node for one in work)
     # The plainest rules for a name among the farms are OpenCue's.
     words = re.findall(r"[A-Za-z0-9]+", " ".join(["write" if writes else "analyse", *topics]))
-    name = "_".join([f"{number:02}", *words])[:48]
+    name = shorten(" ".join([f"{number:02}", *words]), 48, placeholder="").replace(" ", "_")
     return Step(name=name, writes=writes, chunk=draft.chunk, work=tuple(work))

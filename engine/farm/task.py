@@ -1,6 +1,5 @@
 """A worker's share of a job."""
 
-import os
 from dataclasses import replace
 
 from cleanplate.engine.errors import GraphError, WorkerError
@@ -8,6 +7,7 @@ from cleanplate.engine.farm.job import Job
 from cleanplate.engine.farm.pins import graph_pins, machine_pins, require
 from cleanplate.engine.graph.file import parse_graph
 from cleanplate.engine.graph.registry import Registry
+from cleanplate.engine.media.atomic import check_writable
 from cleanplate.engine.schedule.frames import describe_frames, parse_frames
 from cleanplate.engine.schedule.session import Session
 from cleanplate.engine.schedule.settings import Settings
@@ -49,6 +49,7 @@ def _open(job: Job, registry: Registry, settings: Settings) -> Session:
 
 def _require_cache(job: Job) -> None:
     """Analysis that cannot be kept is wasted."""
-    nearest = next(folder for folder in (job.cache, *job.cache.parents) if os.path.exists(folder))
-    if not (nearest.is_dir() and os.access(nearest, os.W_OK)):
-        raise WorkerError(f"this worker cannot write to the job's cache, {job.cache}")
+    try:
+        check_writable(job.cache)
+    except OSError as error:
+        raise WorkerError(f"this worker cannot write to the job's cache, {job.cache}") from error

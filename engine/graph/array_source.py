@@ -1,13 +1,15 @@
 """Brings arrays into a graph, as a reader brings files."""
 
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from cleanplate.engine.contract.context import Context
 from cleanplate.engine.contract.node import Node
-from cleanplate.engine.errors import CleanplateError
+from cleanplate.engine.errors import CleanplateError, GraphError
 from cleanplate.engine.media.colour import ColourSpace, assumed_linear, assumed_srgb, named_space
 from cleanplate.engine.media.proxy import scaled
 from cleanplate.engine.values.image import Image
@@ -45,10 +47,14 @@ class ArraySource(Node):
             raise CleanplateError(f"it has frames {ctx.shot[0]}-{ctx.shot[-1]} only")
         pixels = np.ascontiguousarray(self.pictures[index]).view()
         pixels.flags.writeable = False  # They are the caller's.
-        image = Image.from_array(pixels, self.channels, colour_space=self._space(pixels.dtype))
+        # Put off, since a matte needs no colour space and may be of any type.
+        image = Image.from_array(pixels, self.channels)
+        image = replace(image, find_colour_space=partial(self._space, pixels.dtype))
         return scaled(image, ctx.scale, ctx.memo)
 
     def _space(self, stored: np.dtype[Any]) -> ColourSpace:
+        if stored.kind == "i" or stored == np.uint64:
+            raise GraphError(f"a picture of {stored} has no white; give uint8, uint16 or floats")
         if self.colour_space:
             return named_space(self.colour_space)
         return assumed_srgb() if stored.kind == "u" else assumed_linear()

@@ -105,7 +105,7 @@ def _ports(graph: GraphDeclaration, wanted: Input, connections: list[str]) -> tu
     for name, output in ports:
         given = graph.nodes[name].type.outputs[output].name
         if given != wanted.type.name and given not in wanted.type.accepts:
-            takes = " or ".join([wanted.type.name, *wanted.type.accepts])
+            takes = " or ".join(wanted.type.takes)
             raise GraphError(f"takes {takes}, but '{name}' gives {given}")
     return ports
 

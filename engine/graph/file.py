@@ -7,7 +7,7 @@ from typing import Any
 import yaml
 from pydantic_core import PydanticSerializationError, to_jsonable_python
 
-from cleanplate.engine.errors import CleanplateError, GraphError
+from cleanplate.engine.errors import GraphError
 from cleanplate.engine.graph.declaration import GraphDeclaration, NodeDeclaration, Place
 from cleanplate.engine.graph.keyframes import Keys
 from cleanplate.engine.graph.names import unknown
@@ -15,7 +15,7 @@ from cleanplate.engine.graph.parameters import is_path
 from cleanplate.engine.graph.registry import Registry
 from cleanplate.engine.graph.variables import expand, literal
 from cleanplate.engine.graph.yaml_text import MOST_BYTES, read_yaml
-from cleanplate.engine.media.atomic import atomic_path
+from cleanplate.engine.media.atomic import write_file
 
 VERSION = 1
 SECTIONS = ("version", "variables", "nodes")
@@ -57,12 +57,7 @@ def save_graph(graph: GraphDeclaration, path: Path) -> None:
     """Relative paths are rewritten, to name the same files from the new file's folder."""
     if path.suffix.lower() not in (".yaml", ".yml") and os.path.exists(path):
         raise GraphError(f"refusing to save a graph over {path}, which is not a .yaml file")
-    text = graph_text(graph, path.parent)
-    try:
-        with atomic_path(path) as partial:
-            partial.write_text(text, encoding="utf-8")
-    except OSError as error:
-        raise CleanplateError(f"cannot write {path}: {error.strerror}") from None
+    write_file(path, graph_text(graph, path.parent).encode())
 
 
 def graph_text(graph: GraphDeclaration, folder: Path) -> str:

@@ -123,7 +123,7 @@ def _absolute(value: Any, graph: GraphDeclaration) -> Any:
         for name in _BARE_VARIABLE.findall(value):
             if name in graph.variables:
                 raise GraphError(f"${name} is not replaced; write ${{{name}}}")
-            if name in os.environ:
+            if name in os.environ or value.replace("\\", "/").startswith(f"${name}/"):
                 raise GraphError(
                     f"${name} is not read from the environment; "
                     f"write ${{{name}}}, and give it with --set {name}=${name}"

@@ -17,10 +17,15 @@ def run_on_cpu(model: Model, inputs: Sequence[Floats]) -> Floats:
     The host's threads run frames and tiles side by side instead.
     """
     keep_this_thread_serial()
-    reduced = model.allows_bfloat16 and bool(torch.cpu.get_capabilities().get("avx512_bf16"))
+    reduced = model.allows_bfloat16 and has_bfloat16()
     with torch.inference_mode(), torch.autocast("cpu", torch.bfloat16, enabled=reduced):
         result = model(*(torch.from_numpy(planes)[None] for planes in inputs))
     return result[0].numpy()
+
+
+def has_bfloat16() -> bool:
+    """In hardware. Emulated, it is slower than float32."""
+    return bool(torch.cpu.get_capabilities().get("avx512_bf16"))
 
 
 def keep_this_thread_serial() -> None:

@@ -9,6 +9,8 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
+from cleanplate.engine.errors import CleanplateError
+
 PARTIAL = ".partial"
 
 
@@ -29,6 +31,14 @@ def atomic_path(path: Path) -> Iterator[Path]:
                 raise
     finally:
         temporary.unlink(missing_ok=True)
+
+
+def write_file(path: Path, content: bytes) -> None:
+    try:
+        with atomic_path(path) as temporary:
+            temporary.write_bytes(content)
+    except OSError as error:
+        raise CleanplateError(f"cannot write {path}: {error.strerror}") from error
 
 
 def check_writable(folder: Path) -> None:

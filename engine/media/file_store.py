@@ -28,7 +28,7 @@ _shared: ContextVar[dict[Hashable, Samples] | None] = ContextVar("decoded strips
 class FileStore:
     path: Path
     number: int
-    part_count: int
+    header: ImageSpec
     data_window: Region
     types: tuple[StoredType, ...]
     layers: tuple[range, ...]
@@ -124,6 +124,10 @@ def decoding_together() -> Iterator[None]:
 
 def data_window_of(spec: ImageSpec) -> Region:
     return Region(spec.x, spec.y, spec.x + spec.width, spec.y + spec.height)
+
+
+def display_window_of(spec: ImageSpec) -> Region:
+    return Region(0, 0, spec.full_width, spec.full_height).moved(spec.full_x, spec.full_y)
 
 
 @contextmanager

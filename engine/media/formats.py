@@ -28,6 +28,13 @@ class Format:
     lossy: tuple[str, ...]
     default_compression: str
 
+    @property
+    def matte_depth(self) -> Depth | None:
+        """For a matte, where the format does not take floats as they come."""
+        if self in (EXR, MOVIE):
+            return None
+        return "uint16" if "uint16" in self.depths else "uint8"
+
     def check_depth(self, depth: str) -> None:
         if depth not in self.depths:
             raise CleanplateError(self._lacks("depth", depth, self.depths))

@@ -12,7 +12,14 @@ from cleanplate.engine.media.colour import ColourSpace, named_space
 from cleanplate.engine.media.colour_tags import detect_space
 from cleanplate.engine.media.depth import StoredType
 from cleanplate.engine.media.exr_layout import Blocks
-from cleanplate.engine.media.file_store import FileStore, Memo, data_window_of, opened, unreadable
+from cleanplate.engine.media.file_store import (
+    FileStore,
+    Memo,
+    data_window_of,
+    display_window_of,
+    opened,
+    unreadable,
+)
 from cleanplate.engine.media.formats import EXR, PNG, is_top_down, storage_of
 from cleanplate.engine.media.part import STRIP_ROWS, Channel, Part
 from cleanplate.engine.values.image import Image
@@ -72,10 +79,7 @@ def _part(path: Path, number: int, spec: ImageSpec, file_format: str, memo: Memo
     if spec.deep or spec.depth > 1:
         kind = "deep" if spec.deep else "a volume"
         raise CleanplateError(f"cannot read {path}: it is {kind}, and only flat images are read")
-    data = data_window_of(spec)
-    display = Region(
-        spec.full_x, spec.full_y, spec.full_x + spec.full_width, spec.full_y + spec.full_height
-    )
+    data, display = data_window_of(spec), display_window_of(spec)
     try:
         check_size(data | display)
     except CleanplateError as error:
@@ -86,11 +90,10 @@ def _part(path: Path, number: int, spec: ImageSpec, file_format: str, memo: Memo
     strip_rows = block_rows * math.ceil(STRIP_ROWS / block_rows) if is_exr else data.height
     blocks = Blocks(data.top, data.bottom, block_rows) if is_exr and is_top_down(spec) else None
     types = tuple(storage_of(str(spec.channelformat(i)))[0] for i in range(spec.nchannels))
-    count = spec.get_int_attribute("oiio:subimages", 1)
     store = FileStore(
         path,
         number,
-        count,
+        spec.copy(),
         data,
         types,
         _layers(spec.channelnames, types),
@@ -103,7 +106,7 @@ def _part(path: Path, number: int, spec: ImageSpec, file_format: str, memo: Memo
         data,
         display,
         tuple(Channel(name, types[i], store, i) for i, name in enumerate(spec.channelnames)),
-        spec.copy(),
+        store.header,
         spec.get_string_attribute("oiio:subimagename"),
         bits if bits in (10, 12) else None,
         strip_rows,

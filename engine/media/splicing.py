@@ -12,9 +12,9 @@ from pathlib import Path
 import numpy as np
 
 from cleanplate.engine.media.exr_layout import Blocks, ExrLayout, IrregularFile
-from cleanplate.engine.media.file_store import FileStore
+from cleanplate.engine.media.file_store import FileStore, display_window_of
 from cleanplate.engine.media.part import Part
-from cleanplate.engine.media.stores import PatchStore
+from cleanplate.engine.media.stores import unpatched
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
@@ -38,8 +38,9 @@ def splice(image: Image, path: Path, write_part: Callable[[Part], None]) -> bool
     if len(sources) != len(image.parts):
         return False
     first = sources[0].store
+    count = first.header.get_int_attribute("oiio:subimages", 1)
     places = [(source.store.path, source.store.number) for source in sources]
-    if places != [(first.path, number) for number in range(first.part_count)]:
+    if places != [(first.path, number) for number in range(count)]:
         return False
     try:
         fresh: dict[tuple[int, int], bytes] = {}
@@ -60,15 +61,17 @@ def splice(image: Image, path: Path, write_part: Callable[[Part], None]) -> bool
 def _source_of(part: Part) -> _Source | None:
     patches, stores = set(), set()
     for position, channel in enumerate(part.channels):
-        store = channel.store
-        while isinstance(store, PatchStore):
-            patches.add(store)
-            store = store.base
+        store, own = unpatched(channel.store)
+        patches |= own
         stores.add(store if channel.index == position else None)
     root = stores.pop()
     if stores or not isinstance(root, FileStore) or not root.blocks:
         return None
-    if len(part.channels) != len(root.types):
+    names = tuple(channel.name for channel in part.channels)
+    # The file's header is copied too, so a node must not have changed what it says.
+    if part.metadata is not root.header or part.data_window != root.data_window:
+        return None
+    if names != root.header.channelnames or part.display_window != display_window_of(root.header):
         return None
     rows = {row for patch in patches for row in np.unique(patch.rows).tolist()}
     return _Source(root, root.blocks, rows)

@@ -72,6 +72,15 @@ class PatchStore:
         return patched
 
 
+def unpatched(store: Store) -> tuple[Store, set[PatchStore]]:
+    """The store under all patches, and those."""
+    patches = set()
+    while isinstance(store, PatchStore):
+        patches.add(store)
+        store = store.base
+    return store, patches
+
+
 def reframed(samples: Samples, held: Region, wanted: Region) -> Samples:
     """Crops, or pads with zeros, an array that covers `held`. A crop is a view."""
     shared = held & wanted

@@ -82,15 +82,15 @@ def _write(
     finally:
         closed = file.close()
         problem = file.geterror()
+    _check_room(path)
     if not (written and closed):  # Not `problem`: every TIFF without Exif data reports one.
         raise OSError(problem.strip().partition("\n")[0].replace(str(path), "it"))
-    _check_room(path)
     if any(map(disguised_ids, image.parts)):
         _restore_id_channels(path, image)
 
 
 def _check_room(path: Path) -> None:
-    """OpenImageIO says nothing when the disk fills as a file is closed, but one more byte tells."""
+    """OpenImageIO says little or nothing when the disk fills, but one more byte tells."""
     with path.open("ab", buffering=0) as file:
         file.write(b"\0")
         file.truncate(file.tell() - 1)

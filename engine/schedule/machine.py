@@ -15,9 +15,8 @@ _BYTES_PER_PIXEL = 96
 
 
 def usable_cores() -> int:
-    """`os.cpu_count` alone would count the whole machine from inside a container."""
-    affinity = getattr(os, "sched_getaffinity", None)
-    cores = len(affinity(0)) if affinity else os.cpu_count() or 1
+    """Affinity alone would count the whole machine from inside a container."""
+    cores = os.process_cpu_count() or 1
     for group in _control_groups("cpu"):
         for files in (["cpu.max"], ["cpu.cfs_quota_us", "cpu.cfs_period_us"]):
             with suppress(OSError, ValueError):

@@ -63,7 +63,7 @@ def trace(
         source = next(iter(waiting))
         source.workspace.check_running()
         frames = set(source.with_prerequisites(waiting.pop(source)))
-        frames -= found[source] | source.prepared
+        frames = frames - found[source] - source.prepared
         found[source] |= frames
         for needs in needs_of(source, sorted(frames)):
             for connections in needs.values():

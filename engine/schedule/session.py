@@ -1,10 +1,9 @@
 """One evaluation of a graph: its threads, its caches and what it has learnt of its files."""
 
-import logging
-import math
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
-from contextlib import ExitStack, closing, contextmanager, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, closing, contextmanager
+from functools import partial
 from typing import Any, Self
 
 from cleanplate.engine.contract.ports import PortType
@@ -12,30 +11,22 @@ from cleanplate.engine.errors import GraphError, NodeError
 from cleanplate.engine.graph.check import CheckedNode, Port, check, find_port
 from cleanplate.engine.graph.declaration import GraphDeclaration
 from cleanplate.engine.graph.names import unknown
-from cleanplate.engine.schedule.analysis import PassResults, ScanResults, results_of
+from cleanplate.engine.schedule.analysis import results_of
 from cleanplate.engine.schedule.frames import FrameRequest, describe_frames, parse_frames
 from cleanplate.engine.schedule.ledger import Ledger
-from cleanplate.engine.schedule.machine import (
-    memory_limit,
-    memory_per_thread,
-    threads_that_fit,
-    usable_cores,
-)
 from cleanplate.engine.schedule.outputs import Converted, Output
 from cleanplate.engine.schedule.overwrites import refuse_overwrites
-from cleanplate.engine.schedule.plan import Stage, check_needs, prepare
+from cleanplate.engine.schedule.plan import check_needs, prepare
 from cleanplate.engine.schedule.settings import Settings
 from cleanplate.engine.schedule.site import STILL_FRAME, Site
 from cleanplate.engine.schedule.source import Connection, Source
+from cleanplate.engine.schedule.staging import run_stage
 from cleanplate.engine.schedule.tally import Tally
+from cleanplate.engine.schedule.thread_count import default_threads
 from cleanplate.engine.schedule.workers import Workers
 from cleanplate.engine.schedule.workspace import Workspace, blame
 from cleanplate.engine.schedule.writing import write
 from cleanplate.engine.values.region import Region
-from cleanplate.engine.values.types import IMAGE
-
-Job = list[tuple[Callable[[int], object], int]]
-"""Actions and their frames, for one thread to do in order."""
 
 
 class Session:
@@ -53,7 +44,9 @@ class Session:
                 self._add(node)
             except NodeError as error:
                 raise graph.error(("nodes", node.name), error.cause) from error
-        self._workers = Workers(self._workspace, settings.threads or self._default_threads())
+        threads = settings.threads or default_threads(self._workspace, self._outputs.values())
+        self._workers = Workers(self._workspace, threads)
+        self._run_stage = partial(run_stage, list(self.sites), self._workspace, self._workers)
 
     def __enter__(self) -> Self:
         return self
@@ -89,7 +82,7 @@ class Session:
         if frame is None:
             frame = (source.domain or [STILL_FRAME])[0]
         with self._sequence({self.sites[port[0]]: [frame]}):
-            prepare({source: [frame]}, self._workers, self._analyse)
+            prepare({source: [frame]}, self._workers, self._run_stage)
             return self._workers.map(lambda at: source.value(at, region), [frame])[0]
 
     def pulls(
@@ -102,7 +95,7 @@ class Session:
             frames = source.domain or STILL_FRAME
         wanted = parse_frames(frames) if isinstance(frames, str | int) else list(frames)
         with self._sequence({self.sites[port[0]]: wanted}):
-            prepare({source: wanted}, self._workers, self._analyse)
+            prepare({source: wanted}, self._workers, self._run_stage)
             tally = Tally(self._workspace, [source], len(wanted))
             with closing(self._workers.stream(source.value, wanted)) as values:
                 for value in values:
@@ -122,6 +115,8 @@ class Session:
 
     def write(self, writes: Mapping[str, Sequence[int]], resume: bool = False) -> None:
         """Renders these frames of these writers. `resume` skips those that are done."""
+        for node in writes:
+            self.frames(node)  # Refuses a name that is not in the graph.
         self._refuse_overwrites(writes)
         if self._workspace.settings.device == "auto":
             self._workspace.note(self._workspace.device_choice)
@@ -130,7 +125,7 @@ class Session:
             ledger = Ledger(sinks, self._workspace)
             if sinks := ledger.unfinished(self._workers) if resume else sinks:
                 ledger.check_folders(sinks)
-                prepare(dict(sinks.items()), self._workers, self._analyse)
+                prepare(dict(sinks.items()), self._workers, self._run_stage)
                 write(sinks, ledger, self._workspace, self._workers)
 
     def analyse(self, targets: Mapping[Source, Sequence[int]]) -> None:
@@ -139,33 +134,13 @@ class Session:
         for source, at in targets.items():
             frames[self.sites[source.node]] += at
         with self._sequence(frames):
-            prepare(targets, self._workers, self._analyse)
+            prepare(targets, self._workers, self._run_stage)
 
     def sinks(self, writes: Mapping[str, Sequence[int]]) -> dict[Output, Sequence[int]]:
         return {self._outputs[name, ""]: frames for name, frames in writes.items()}
 
     def source(self, node: str, name: str, is_pass: bool) -> Source:
         return self.sites[node].find(name)[0] if is_pass else self._outputs[node, name]
-
-    def _default_threads(self) -> int:
-        pixels = max(self._source_areas(), default=0)
-        fitting = threads_that_fit(pixels, self._workspace.settings.memory)
-        if not fitting:
-            needed = memory_per_thread(pixels) + self._workspace.settings.memory
-            self._workspace.note(
-                f"this render may need {needed >> 20}M of memory and may use "
-                f"{memory_limit() >> 20}M, so the system may kill it",
-                logging.WARNING,
-            )
-        return max(min(usable_cores(), fitting), 1)
-
-    def _source_areas(self) -> Iterator[int]:
-        """From the first header of each node that reads pictures. The render reports failures."""
-        for output in self._outputs.values():
-            site, frame = output.site, (output.domain or [STILL_FRAME])[0]
-            with suppress(NodeError), blame(site.name, frame):
-                if output.type is IMAGE and not site.inputs and site.node.files_read(frame):
-                    yield math.prod(output.definition(frame).shape)
 
     def _share_out(self, frames: FrameRequest | None) -> dict[str, Sequence[int]]:
         sinks = [site for site in self.sites.values() if not site.node.outputs]
@@ -220,38 +195,10 @@ class Session:
                     stack.callback(blame(name, None)(site.node.end_sequence))
             yield
 
-    def _analyse(self, stage: Stage) -> None:
-        claimed: set[str] = set()
-        sources, jobs = [], []
-        # A pass that several nodes share goes by the name of the first of them.
-        order = list(self.sites)
-        for step in sorted(stage, key=lambda step: order.index(step.source.node)):
-            results = step.source
-            assert isinstance(results, PassResults)
-            job: Job = []
-            for frame in step.frames:
-                key = results.key(frame)
-                if key not in claimed and not results.stored(frame):
-                    claimed.add(key)
-                    job.append((results.value, frame))
-            if job:
-                sources.append(results)
-                jobs += [job] if isinstance(results, ScanResults) else [[action] for action in job]
-        if not jobs:
-            return
-        tally = Tally(self._workspace, sources, sum(map(len, jobs)))
-
-        def work(job: Job) -> None:
-            for action, frame in job:
-                action(frame)
-                tally.count()
-
-        # Scans first, as they cannot be split. The rest by frame, so a frame is decoded once.
-        self._workers.map(work, sorted(jobs, key=lambda job: (-len(job), job[0][1])))
-
 
 def _frames_of(sink: Site, wanted: list[int] | None) -> Sequence[int]:
     if sink.domain is not None:
         return sink.domain if wanted is None else [f for f in wanted if f in sink.domain]
     frames = [STILL_FRAME] if wanted is None else wanted
-    return frames[:1] if sink.constant else frames
+    one_file = len({tuple(sink.node.files_written(frame)) for frame in frames[:2]}) == 1
+    return frames[:1] if sink.constant and one_file else frames

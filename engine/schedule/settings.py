@@ -64,4 +64,6 @@ class Settings:
     @property
     def cache_folder(self) -> Path:
         folder = self.cache or os.environ.get("CLEANPLATE_CACHE")
-        return Path(folder or platformdirs.user_cache_dir("cleanplate")).expanduser().absolute()
+        return Path(
+            os.path.expanduser(folder or platformdirs.user_cache_dir("cleanplate"))
+        ).absolute()

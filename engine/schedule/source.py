@@ -12,6 +12,8 @@ from cleanplate.engine.schedule.workspace import Workspace
 from cleanplate.engine.values.region import Region
 
 SHORT_SPAN = 32
+_MOST_NEEDS = 256
+"""Frames whose needs are remembered. For a whole long shot they would outweigh the cache."""
 
 Needed = Mapping[str, Sequence[tuple["Source", Frames]]]
 """For each input or pass that was declared: its connections, and the frames of each."""
@@ -56,6 +58,8 @@ class Source(ABC):
     def needs(self, frame: int, planning: bool = False) -> Needed:
         frame = self.canonical(frame)
         if (needs := self._needs.get(frame)) is None:
+            if len(self._needs) >= _MOST_NEEDS:
+                self._needs.clear()
             needs = self._needs[frame] = self._find_needs(frame, planning)
             for source, frames in chain.from_iterable(needs.values()):
                 if len(frames) > (frame in frames):

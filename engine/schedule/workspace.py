@@ -1,6 +1,7 @@
 """What all the nodes of one session share."""
 
 import logging
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property
@@ -57,7 +58,7 @@ class Workspace:
         except OSError as error:
             self.note(
                 f"cannot write to the cache in {self.settings.cache_folder} "
-                f"({error.strerror}), so work will be repeated",
+                f"({os.strerror(error.errno or 0)}), so work will be repeated",
                 logging.WARNING,
             )
         if self.disk.overflowed:

@@ -45,5 +45,10 @@ class Fill:
     """Other channels to replace, by name."""
     candidates: Candidates | None = None
 
+    @classmethod
+    def empty(cls, plate: Image) -> Fill:
+        none = np.zeros((0, 0), np.float32)
+        return cls(plate, Region(0, 0, 0, 0), none, np.dstack([none] * 3), none, none, none)
+
     def composite(self) -> Image:
         return self.plate.patched(self.region, self.alpha, self.colour, self.extra)

@@ -67,11 +67,7 @@ class Matte:
 
     def check_size(self, window: Region, owner: str) -> None:
         """Refuses to go with a picture of another display window."""
-        if self.display_window != window:
-            raise GraphError(
-                f"{self.origin} is {_describe(self.display_window)}, "
-                f"but {owner} is {_describe(window)}"
-            )
+        check_windows(self.display_window, self.origin, window, owner)
 
     def over(self, region: Region) -> Floats:
         """(h, w) alpha, zero outside the matte. The caller's to change."""
@@ -105,6 +101,11 @@ class Matte:
 
     def _with(self, alpha: Floats, region: Region) -> Matte:
         return Matte.from_array(alpha, region, self.display_window, self.origin)
+
+
+def check_windows(one: Region, name: str, other: Region, other_name: str) -> None:
+    if one != other:
+        raise GraphError(f"{name} is {_describe(one)}, but {other_name} is {_describe(other)}")
 
 
 def _describe(window: Region) -> str:

@@ -1,6 +1,6 @@
-"""Finds the matte in an image, however the roto was saved. No colour transform is applied."""
+"""Between mattes and images, however the roto was saved. No colour transform is applied."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -12,6 +12,7 @@ from cleanplate.engine.media.part import Channel, Part, runs
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.levels import at_full_scale, with_true_black
 from cleanplate.engine.values.matte import Matte
+from cleanplate.engine.values.region import Region
 
 _BORDER = 3
 _JPEG_BLOCK = 8
@@ -39,6 +40,20 @@ def matte_of(image: Image, channel: str | None = None) -> Matte:
     if drawn := [name for name in others if matte_of(image, name).region]:
         raise _ambiguous(image, "is black except in other channels", drawn)
     return matte
+
+
+def picture_of(mattes: Mapping[str, Matte], plate: Image | None = None) -> Image:
+    """Mattes as float channels, with the plate's windows and metadata if there is one."""
+    first = next(iter(mattes.values()))
+    if plate is None:
+        window = first.display_window | first.region
+        blank = np.broadcast_to(np.float32(0), window.shape)
+        plate = Image.from_array(blank, data_window=window, display_window=first.display_window)
+    image = plate.with_only({}, first.region, data=True)
+    for name, matte in mattes.items():  # Each is held only where it is not zero.
+        region = matte.region or Region(0, 0, 1, 1)
+        image = image.with_channels({name: matte.over(region)}, region, np.float32)
+    return replace(image, nbytes=sum(matte.nbytes for matte in mattes.values()))
 
 
 def _ambiguous(image: Image, problem: str, names: Sequence[str]) -> CleanplateError:

@@ -73,7 +73,7 @@ def _source_digest() -> str:
 def launcher(function: Callable[..., None], dimensions: int) -> Callable[..., None]:
     loop = _over_rows if dimensions == 2 else _over_layers
     bound = FunctionType(loop.__code__, {**globals(), "body": _inlined(function)})
-    bound.__qualname__ = f"{function.__name__}_{_source_digest()}"
+    bound.__qualname__ = f"{function.__module__}.{function.__name__}_{_source_digest()}"
     compiled = numba.njit(bound, nogil=True, **OPTIONS)
     with suppress(RuntimeError):  # A read-only install, and a user without a home.
         compiled.enable_caching()

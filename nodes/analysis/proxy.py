@@ -76,10 +76,16 @@ def fetch_matte(ctx: Context, name: str, plate: Image) -> Matte | None:
     return matte
 
 
+def outside(image: Image, region: Region) -> Flags:
+    """The pixels of a region that lie beyond the data window."""
+    flags = np.ones(region.shape, np.bool_)
+    flags[(image.data_window & region).within(region)] = False
+    return flags
+
+
 def hidden_pixels(ctx: Context, plate: Image, region: Region) -> Flags:
     """Where this frame must not be looked at."""
-    hidden = np.ones(region.shape, np.bool_)
-    hidden[(plate.data_window & region).within(region)] = False
+    hidden = outside(plate, region)
     for name in ("mask", "holdout"):
         if (matte := fetch_matte(ctx, name, plate)) and (shared := matte.region & region):
             hidden[shared.within(region)] |= matte.alpha[shared.within(matte.region)] > 0

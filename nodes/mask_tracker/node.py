@@ -1,11 +1,9 @@
 """From keys on a few frames to a matte for the whole shot."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import replace
 from pathlib import Path
 from typing import Literal, Self
 
-import numpy as np
 from pydantic import Field, model_validator
 
 from cleanplate.engine.contract.context import Context, Needs
@@ -15,7 +13,7 @@ from cleanplate.engine.contract.ports import Input
 from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.matte import Matte
-from cleanplate.engine.values.region import Region
+from cleanplate.engine.values.roto import picture_of
 from cleanplate.engine.values.types import IMAGE, MATTE
 from cleanplate.nodes.mask_tracker.keys import Key, check_marker_keys, check_object_keys
 from cleanplate.nodes.mask_tracker.markers.tracks import MarkerTracks
@@ -107,15 +105,10 @@ class MaskTracker(Node):
         channels = {"Y" if ctx.output == "grey" else "A": joined}
         if self.separate:
             channels |= {f"matte.{name}": matte for name, matte in mattes.items()}
-        plate: Image = ctx.fetch("source")
-        image = plate.with_only({}, joined.region, data=True)
-        for name, matte in channels.items():  # Each is held only where it is not zero.
-            region = matte.region or Region(0, 0, 1, 1)
-            image = image.with_channels({name: matte.over(region)}, region, np.float32)
-        return replace(image, nbytes=sum(matte.nbytes for matte in channels.values()))
+        return picture_of(channels, ctx.fetch("source"))
 
     def _tracks(self) -> ObjectTracks | MarkerTracks:
-        keys = self.keys or ()
+        keys = self.keys
         if self.method == "points":
             return MarkerTracks(keys, self.cover, self.shutter)
         if self.method == "flow":

@@ -12,7 +12,7 @@ from cleanplate.engine.values.mesh_flow import BACKGROUND, BACKWARD, FORWARD, La
 from cleanplate.kernels.curve import decode, encode
 from cleanplate.kernels.mesh import CELL
 from cleanplate.kernels.proxy import unpack
-from cleanplate.nodes.analysis.proxy import MakeProxy, Proxy, make_proxy
+from cleanplate.nodes.analysis.proxy import MakeProxy, Proxy, make_proxy, outside
 from cleanplate.nodes.mesh_flow_estimate import MeshFlowEstimate
 
 if TYPE_CHECKING:
@@ -31,10 +31,7 @@ class MakeWholeProxy(MakeProxy):
     def compute(self, ctx: Context) -> Proxy:
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
-        whole = layout.in_file(layout.bounds)
-        hidden = np.ones(whole.shape, np.bool_)
-        hidden[(plate.data_window & whole).within(whole)] = False
-        return make_proxy(plate, hidden, layout)
+        return make_proxy(plate, outside(plate, layout.in_file(layout.bounds)), layout)
 
 
 class FindLinks(PerFrame[tuple[bool, bool]]):

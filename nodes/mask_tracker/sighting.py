@@ -36,9 +36,9 @@ class Sighting:
         row, column = (share * self.logits.shape).astype(int)
         return bool(share.min() >= 0 and share.max() < 1 and self.logits[row, column] > 0)
 
-    def extent(self, level: float = 0) -> Region:
-        """The pixels around all logits above a level."""
-        if not (cells := Region.around(self.logits > level)):
+    def extent(self) -> Region:
+        """The pixels around all logits above 0."""
+        if not (cells := Region.around(self.logits > 0)):
             return EMPTY
         window, (rows, columns) = self.window, self.logits.shape
         return Region(

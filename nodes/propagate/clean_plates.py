@@ -8,18 +8,18 @@ import numpy as np
 
 from cleanplate.engine.contract.context import Context, Needs
 from cleanplate.engine.contract.passes import PerFrame
-from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.media.colour import convert
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.matte import check_windows
 from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.engine.values.region import Region
 from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.analysis.chain import mesh_to
-from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy
+from cleanplate.nodes.analysis.proxy import Proxy, fetch_matte, make_proxy, outside
 from cleanplate.nodes.propagate.pixels import match_blur, soften, sum_sources
-from cleanplate.nodes.propagate.source import Donor, Source, read_image
+from cleanplate.nodes.propagate.source import Donor, Source, read_region
 from cleanplate.nodes.propagate.target import Target
 
 
@@ -42,20 +42,13 @@ class PreparePaint(PerFrame[Paint]):
         layout: Layout = ctx.fetch("layout")
         plate: Image = ctx.fetch("source")
         painted = _as_painted_on(plate, ctx.fetch("clean_plates", index=self.index))
-        if painted.display_window != plate.display_window:
-            sizes = [
-                f"{i.display_window.width}x{i.display_window.height}" for i in (painted, plate)
-            ]
-            raise CleanplateError(
-                f"{painted.origin} is {sizes[0]}, but {plate.origin} is {sizes[1]}"
-            )
+        check_windows(painted.display_window, painted.origin, plate.display_window, plate.origin)
         window = layout.in_file(layout.bounds)
         region = painted.data_window & plate.data_window
         pixels = np.zeros((*plate.data_window.shape, 4), np.float32)
         pixels[region.within(plate.data_window)] = _premultiplied(painted, plate, region)
         image = Image.from_array(pixels, data_window=plate.data_window)
-        hidden = np.ones(window.shape, np.bool_)
-        hidden[plate.data_window.within(window)] = False
+        hidden = outside(plate, window)
         if holdout := fetch_matte(ctx, "holdout", plate):
             hidden |= holdout.over(window) > 0
         return Paint(image, make_proxy(image, hidden, layout))
@@ -102,7 +95,7 @@ def paint_over(
         own = target.visible * (target.subject < 0.5)
         source.match(target.picture, own, own if relight and frame != ctx.frame else None)
         blurs = match_blur(target, source.picture, source.clear > 0)
-        donor = Donor(frame, paint.proxy, partial(read_image, paint.image))
+        donor = Donor(frame, paint.proxy, partial(read_region, paint.image))
         source = replace(source, donor=donor, weight=np.ones_like(source.weight))
         lit = sum_sources([source], target, region)
         lit[..., 3] = sum_sources([source], target, region, ["A"])[..., 0].clip(0, 1)

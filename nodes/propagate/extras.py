@@ -13,7 +13,7 @@ from cleanplate.kernels.proxy import Flags
 from cleanplate.nodes.analysis.pieces import islands
 from cleanplate.nodes.propagate.blend import Blend
 from cleanplate.nodes.propagate.pixels import sum_sources
-from cleanplate.nodes.propagate.source import read_image
+from cleanplate.nodes.propagate.source import read_region
 from cleanplate.nodes.propagate.target import Target
 
 AROUND = 8
@@ -43,7 +43,7 @@ def render_extras(
             index = place.within(region)
             own, unknown = sums[index], hidden[index]
             reached = own[..., 3] > 0
-            values = np.where(unknown[..., None], np.float32(0), read_image(plate, place, group))
+            values = np.where(unknown[..., None], np.float32(0), read_region(plate, place, group))
             values[reached] = own[reached, :3] / own[reached, 3:]
             filled = spread(values.transpose(2, 0, 1), (reached | ~unknown).astype(np.float32))
             for name, plane in zip(group, filled, strict=False):

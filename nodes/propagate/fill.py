@@ -10,6 +10,7 @@ from cleanplate.engine.values.matte import Matte
 from cleanplate.kernels.arrays import download
 from cleanplate.nodes.analysis.proxy import hidden_pixels
 from cleanplate.nodes.propagate import layers
+from cleanplate.nodes.propagate.checks import require_something
 from cleanplate.nodes.propagate.extras import AROUND, extra_channels, render_extras
 from cleanplate.nodes.propagate.keys import keys_for
 from cleanplate.nodes.propagate.pixels import at_full_size, match_blur, render_colour, soften
@@ -24,6 +25,8 @@ def make_fill(
     region, wanted = hole.region, hole.alpha > 0
     extras = extra_channels(plate, steering.channels)
     behind = layers.background(ctx, target, steering, keys_for(ctx, extras))
+    if not ctx.connections("clean_plates"):
+        require_something(target, behind.covered)
     before, cover = layers.subject(ctx, target, steering, behind)
     both = behind.under(before, cover)
 

@@ -19,9 +19,9 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, Packed, any_in_blocks, clear_at
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.analysis.proxy import Proxy, hidden_pixels, make_proxy
-from cleanplate.nodes.propagate.checks import check_hole
+from cleanplate.nodes.propagate.checks import note_transparency
 from cleanplate.nodes.propagate.extras import extra_channels, render_extras
-from cleanplate.nodes.propagate.layers import Background, Keys, background
+from cleanplate.nodes.propagate.layers import Background, Keys, background, usable
 from cleanplate.nodes.propagate.needs import propagation_needs
 from cleanplate.nodes.propagate.pixels import render_colour
 from cleanplate.nodes.propagate.settings import Steering
@@ -113,14 +113,14 @@ class MakeKeys(Scan[Key]):
         keys = [
             (ctx.fetch("keys", frame).donor(extras), 1.0) for frame in unchanged.latest.tolist()
         ]
-        check_hole(ctx, plate, hole, extras, self.frames_needed(ctx)["proxy"])
+        note_transparency(ctx, plate, hole, extras)
         target = Target.around(ctx, hole)
         if _is_covered(ctx, target, self.steering, keys):
             return unchanged
         layer = background(ctx, target, self.steering, keys)
         if not (target.hole * (layer.covered < 0.5)).any():
             return unchanged
-        return _make_key(ctx, plate, target, layer, extras)
+        return _make_key(ctx, plate, target, layer, extras) or unchanged
 
 
 def _is_covered(ctx: Context, target: Target, steering: Steering, keys: Keys) -> bool:
@@ -128,7 +128,8 @@ def _is_covered(ctx: Context, target: Target, steering: Steering, keys: Keys) ->
     wanted = target.hole
     for donor, _ in keys:
         if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
-            wanted = wanted * (1 - clear_at(donor.packed, mesh, wanted))
+            given = clear_at(donor.packed, mesh, wanted)
+            wanted = wanted * (1 - given * usable(ctx, target, steering, donor.frame, mesh))
     walk = Walk(ctx, target, wanted, BACKGROUND, steering)
     for stop in walk:
         walk.satisfy(stop, clear_at(stop.donor.packed, stop.chain.mesh, wanted))
@@ -137,7 +138,8 @@ def _is_covered(ctx: Context, target: Target, steering: Steering, keys: Keys) ->
 
 def _make_key(
     ctx: Context, plate: Image, target: Target, layer: Background, extras: Sequence[str]
-) -> Key:
+) -> Key | None:
+    """None if there is nothing to draw on."""
     layout = target.layout
     # What a holdout hides here may be in the hole on other frames, so it is filled too.
     near = any_in_blocks(target.hole > 0, 1, RING - 4)
@@ -164,8 +166,11 @@ def _make_key(
             np.copyto(plane[index], more[name], where=wanted[index])
     unknown = wanted & _pixels_of(layer.covered < 0.5, target, region)
     moving = _pixels_of((target.subject > 0.5) & (target.visible > 0), target, region)
+    banned = (hidden & ~wanted) | moving
+    if (unknown | banned).all():
+        return None
     bridge_unseen(planes, unknown, hidden, plate.display_window)
-    synthesise(planes, unknown, (hidden & ~wanted) | moving)
+    synthesise(planes, unknown, banned)
 
     kept = _pixels_of(any_in_blocks(filled.hole > 0, 1, _MARGIN), target, region) & (
         wanted | ~hidden

@@ -11,6 +11,7 @@ from cleanplate.kernels.arrays import download
 from cleanplate.kernels.compare import shadow_on
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import spread
+from cleanplate.kernels.proxy import clear_at
 from cleanplate.nodes.analysis.chain import mesh_to
 from cleanplate.nodes.propagate.blend import (
     Blend,
@@ -22,6 +23,7 @@ from cleanplate.nodes.propagate.blend import (
     weighted_mean,
 )
 from cleanplate.nodes.propagate.gather import gather_background, gather_subject
+from cleanplate.nodes.propagate.schedule import is_allowed
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Donor, Source
 from cleanplate.nodes.propagate.target import Target, subject_share
@@ -76,7 +78,7 @@ def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> 
     if keys and (target.hole * (1 - seen)).max() > 0.1:
         picture = np.where(target.visible > 0, target.picture, blend.picture)
         known = np.where(target.visible > 0, target.subject < 0.5, seen)
-        stand_in = _from_keys(ctx, target, keys, picture, known if steering.relight else None)
+        stand_in = _from_keys(ctx, target, steering, keys, picture, known)
         covered = seen + (1 - seen) * stand_in.cover
         share = (1 - seen / np.maximum(covered, 1e-20)).astype(np.float32, copy=False)
         blend = backed(blend, stand_in, share, np.sign(covered), target.layout.factor)
@@ -86,15 +88,24 @@ def background(ctx: Context, target: Target, steering: Steering, keys: Keys) -> 
     )
 
 
+def usable(ctx: Context, target: Target, steering: Steering, key: int, mesh: Floats) -> Floats:
+    """0 where a key would bring real pixels into the hole from a frame that is ruled out."""
+    in_reach = steering.reach is None or abs(key - ctx.frame) <= steering.reach
+    if in_reach and is_allowed(key, steering):
+        return np.ones_like(target.hole)
+    return 1 - target.hole * clear_at(Donor.plate(ctx, key).packed, mesh, target.hole)
+
+
 def _from_keys(
-    ctx: Context, target: Target, keys: Keys, picture: Floats, lit: Floats | None
+    ctx: Context, target: Target, steering: Steering, keys: Keys, picture: Floats, known: Floats
 ) -> Blend:
+    lit = known if steering.relight else None
     sources = []
     for donor, share in keys:
         if (mesh := mesh_to(ctx, target.crop, target.background, donor.frame)) is not None:
             source = Source.warped(donor, mesh, target)
             source.match(picture, target.visible, lit)
-            source.weight *= share
+            source.weight *= share * usable(ctx, target, steering, donor.frame, mesh)
             sources.append(source)
     mean, total = weighted_mean(sources, target.hole)
     for source in sources:

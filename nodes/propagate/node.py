@@ -4,7 +4,6 @@ from collections.abc import Mapping
 from dataclasses import replace
 from typing import Literal
 
-import numpy as np
 from pydantic import Field, field_validator
 
 from cleanplate.engine.contract.context import Context, Needs
@@ -66,7 +65,7 @@ class Propagate(PlateNode):
     @classmethod
     def _is_frames(cls, text: str | None) -> str | None:
         try:
-            return text and describe_frames(parse_frames(text))
+            return describe_frames(parse_frames(text)) if text else None
         except CleanplateError as error:
             raise ValueError(str(error)) from None
 
@@ -124,9 +123,7 @@ class Propagate(PlateNode):
         hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
         if not hole.region:
             ctx.note(_NOTHING_TO_FILL)
-            nothing = hole.alpha
-            colour = np.dstack([nothing] * 3)
-            return Fill(plate, hole.region, nothing, colour, nothing, nothing, nothing)
+            return Fill.empty(plate)
         wires = Wires.find(hole, plate)
         hole = wires.hole if wires else hole
         target = Target.around(ctx, hole)

@@ -22,7 +22,7 @@ Reading = Callable[[Region, Sequence[str]], Floats]
 """(h, w, 3) over a region: linear colour, or up to three named channels."""
 
 
-def read_image(image: Image, region: Region, channels: Sequence[str]) -> Floats:
+def read_region(image: Image, region: Region, channels: Sequence[str]) -> Floats:
     """Beyond the data window its edge is held, so that the filter finds no black there."""
     inner = region & image.data_window
     if not inner:
@@ -48,7 +48,7 @@ def _held_at_edges(pixels: Floats, inner: Region, region: Region) -> Floats:
 def _read_frame(ctx: Context, frame: int, region: Region, channels: Sequence[str]) -> Floats:
     plate: Image = ctx.fetch("source", frame, region)
     if channels or not (inner := region & plate.data_window):
-        return read_image(plate, region, channels)
+        return read_region(plate, region, channels)
     return _held_at_edges(linear_on_device(ctx, frame, inner), inner, region)
 
 

@@ -22,8 +22,10 @@ _COARSEST_DEPTH = 8
 _TILE = 256
 _WHOLE = 0.75
 """The known share at which a reduced pixel counts as known."""
+_USUAL, _HEADROOM = 0.995, 1.5
+"""Nothing is drawn on as more than so many times this quantile of the picture around."""
 _ANOTHER_OBJECT = 0.15
-"""A copy that is further than this from the tones around it shows an object, which must not fade."""
+"""A copy this far from the tones around it shows another object, which must not fade."""
 
 
 def synthesise(planes: Floats, unknown: Flags, banned: Flags) -> None:
@@ -64,6 +66,10 @@ def _jobs(unknown: Flags) -> Iterator[tuple[Region, Region, float]]:
 
 def _invent(planes: Floats, unknown: Flags, banned: Flags, depth: float) -> Floats:
     known = (~(unknown | banned)).astype(np.float32)
+    if known.any():
+        # One hot pixel at the edge would light the whole hole.
+        most = _HEADROOM * np.quantile(np.abs(planes[:3, known > 0]).max(axis=0), _USUAL)
+        planes = np.concatenate([planes[:3].clip(-most, most), planes[3:]], dtype=np.float32)
     first = max(0, int(np.ceil(np.log(unknown.sum() / _MOST_PIXELS) / np.log(4))))
     levels = _feature_pyramid(planes[:3], known, unknown, first, depth)
     guide = _guide(levels[min(1, len(levels) - 1)][0])

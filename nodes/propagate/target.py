@@ -80,10 +80,10 @@ class Target:
         near = layout.in_proxy(hole.region).grown(RING) & layout.bounds
         crop = Region(near.left // CELL * CELL, near.top // CELL * CELL, near.right, near.bottom)
         picture, visible = unpack(resident(proxy.packed)[crop.within(layout.bounds)])
-        holes = upload(any_in_blocks(hole.over(layout.in_file(crop)) > 0, layout.factor))
+        flags = upload(any_in_blocks(hole.over(layout.in_file(crop)) > 0, layout.factor))
         corner = crop.top / 2 - 0.25, crop.left / 2 - 0.25
         likelihood = resident(fetch_flow(ctx, ctx.frame).subject)
         subject = resample(likelihood[None], crop.shape, 0.5, *corner)[0]
         seen = (visible == 1).astype(np.float32)
-        holes = holes.astype(np.float32)
+        holes = flags.astype(np.float32)
         return cls(layout, crop, proxy.exposure, picture, seen, holes, 1 - visible, subject)

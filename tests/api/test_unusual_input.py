@@ -5,7 +5,15 @@ import os
 import numpy as np
 import pytest
 
-from cleanplate.api import IMAGE, CleanplateError, GraphError, NodeError, remove_graph
+from cleanplate.api import (
+    IMAGE,
+    CleanplateError,
+    Graph,
+    GraphError,
+    NodeError,
+    remove_arrays,
+    remove_graph,
+)
 from cleanplate.engine.media.colour import named_space
 
 from support.files import pixels_of, save
@@ -181,3 +189,46 @@ def test_shared_analysis_goes_by_the_first_node_that_needs_it(shot):
     stages = []
     shot.graph().render(progress=stages.append)
     assert stages[0].stage == "visible.layout"
+
+
+def test_a_plate_of_signed_integers_is_refused_but_a_mask_may_be():
+    plates, masks = np.full((1, 16, 16, 3), 128), np.zeros((1, 16, 16), int)
+    masks[:, 6:9, 6:9] = 1
+    with pytest.raises(GraphError, match="int64 has no white"):
+        remove_arrays(plates, masks)
+    assert (np.array(remove_arrays(plates.astype(np.uint8), masks)) == 128).all()
+
+
+def test_a_misspelt_method_is_refused():
+    with pytest.raises(GraphError, match="did you mean 'vrn'"):
+        remove_graph("plate.#.exr", "mask.#.exr", "out.#.exr", method="VRN")
+
+
+@pytest.mark.parametrize("words", [("--key", "1=~nobody9/m.png"), ("--clean-plate", "1=~p.exr")])
+def test_a_tilde_that_names_no_user_is_part_of_the_path(tmp_path, cleanplate, words):
+    shot = Shot(tmp_path, pan(1), disc())
+    code, _, error = cleanplate(
+        "remove", shot.plate, "--mask", shot.mask, "--output", shot.output, *words
+    )
+    assert code == 2 and "~" in error
+
+
+def test_an_unset_environment_variable_is_not_taken_for_a_folder(monkeypatch):
+    monkeypatch.delenv("SHOW", raising=False)
+    graph = Graph()
+    graph.add("plate", "Reader", path="$SHOW/plate.####.exr")
+    with pytest.raises(GraphError, match="not read from the environment"):
+        graph.validate()
+
+
+def test_a_file_that_cannot_be_written_is_named(tmp_path, cleanplate):
+    (tmp_path / "file").touch()
+    code, _, error = cleanplate("cache", "limit", "5G", "--cache", tmp_path / "file")
+    assert code == 1 and f"cannot write {tmp_path}" in error
+
+
+def test_a_graph_of_too_many_nodes_is_refused(tmp_path):
+    nodes = "".join(f"  n{n}: {{type: Reader, path: a.exr}}\n" for n in range(2001))
+    (tmp_path / "g.yaml").write_text(f"version: 1\nnodes:\n{nodes}")
+    with pytest.raises(GraphError, match=r"2,?000"):
+        Graph.load(tmp_path / "g.yaml").validate()

@@ -9,6 +9,8 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 
+from support.files import noise, save
+
 GRAPH = """\
 version: 1
 nodes:
@@ -143,3 +145,17 @@ def test_ctrl_c_on_a_terminal_stops_cleanly(graph):
     assert b"/2000" in shown
     assert b"Traceback" not in shown
     assert len(written(graph)) == len(os.listdir(graph.parent / "out")) < 2000
+
+
+@pytest.mark.parametrize("command", ["track", "upscale", "review"])
+def test_every_command_has_the_option_that_a_gaps_error_names(tmp_path, cleanplate, command):
+    for frame in (1, 3):
+        save(tmp_path / f"plate.{frame}.exr", noise((16, 16, 3)))
+    plate, output = tmp_path / "plate.#.exr", ("--output", tmp_path / "out.#.exr")
+    words = {
+        "track": (plate, "--key", "1=marker:8,8,2", *output),
+        "upscale": (plate, *output),
+        "review": (plate, plate, "--output", tmp_path / "review"),
+    }[command]
+    assert "set missing to hold" in cleanplate(command, *words)[2]
+    assert cleanplate(command, *words, "--missing", "hold")[0] == 0

@@ -58,7 +58,17 @@ def test_a_killed_writer_leaves_no_entry_and_its_remains_are_cleared(tmp_path):
     assert used(tmp_path)
     assert key not in DiskCache(tmp_path)
     DiskCache(tmp_path).write(key, ENTRY)
+    cache_folder(tmp_path).set_limit(SIZE)
     assert used(tmp_path) == SIZE
+    assert key in DiskCache(tmp_path)
+
+
+def test_a_read_only_cache_warns_once(tmp_path, caplog, monkeypatch):
+    for shelf in range(256):
+        (tmp_path / f"{shelf:02x}").mkdir()
+    monkeypatch.setattr("os.access", lambda *_: False)
+    assert chain(Count(), Analyse(show="running")).pull("end", 10, cache=tmp_path) == 385
+    assert caplog.text.count("cannot write to the cache") == 1
 
 
 def test_a_render_that_outgrows_the_cache_warns_and_is_right(tmp_path, caplog):

@@ -3,6 +3,7 @@ import os
 import sys
 import threading
 import time
+import tracemalloc
 
 import numpy as np
 import pytest
@@ -105,9 +106,9 @@ def test_a_still_serves_every_frame_and_is_read_once(tmp_path, seven):
     assert (tmp_path / "f10").read_text() == "17"
 
 
-def test_a_graph_of_stills_renders_once(tmp_path, seven):
-    chain(Load(path=seven), Save(path=tmp_path / "f#")).render("5-9")
-    assert [path.name for path in tmp_path.glob("f*")] == ["f5"]
+def test_a_graph_of_stills_renders_one_file_once(tmp_path, seven):
+    with chain(Load(path=seven), Save(path=tmp_path / "f")).open() as session:
+        assert session.writes("5-9") == {"end": [5]}
 
 
 def test_key_frames_animate_a_still(seven):
@@ -334,3 +335,22 @@ def test_the_longest_chain_fits_the_stack(tmp_path):
     assert (tmp_path / "1").read_text() == "1"
     with pytest.raises(GraphError, match="a chain may have at most"):
         chain(Count(), *middle, Filter(), Filter()).validate()
+
+
+def test_what_is_remembered_of_each_frame_of_a_long_shot_is_small():
+    def held(length):
+        with chain(Count(last=length), Neighbours(), Neighbours()).open() as session:
+            tracemalloc.start()
+            for frame in range(1, length + 1):
+                session.key("end", frame)
+            size = tracemalloc.get_traced_memory()[0]
+            tracemalloc.stop()
+        return size
+
+    assert held(1536) - held(512) < 1024 * 700
+
+
+def test_an_unknown_writer_is_named(tmp_path):
+    graph = chain(Count(), Save(path=tmp_path / "#"))
+    with graph.open() as session, pytest.raises(GraphError, match="unknown node 'ned'"):
+        session.write({"ned": [1]})

@@ -46,3 +46,10 @@ def test_pickles_and_truncated_files_are_refused(tmp_path):
     for name in ("pickled", "cut"):
         with pytest.raises(weights.WeightsError, match="cannot be read as weights"):
             weights.load(tmp_path / name, "mesh")
+
+
+@pytest.mark.parametrize("model", catalogue.MODELS)
+def test_damage_that_keeps_the_length_is_refused(tmp_path, model):
+    (tmp_path / "zeroed").write_bytes(catalogue.shipped(model).read_bytes()[:-100] + bytes(100))
+    with pytest.raises(weights.WeightsError, match="is damaged"):
+        weights.load(tmp_path / "zeroed", model)

@@ -1,4 +1,6 @@
+import selectors
 import shutil
+import socket
 import subprocess
 import sys
 from pathlib import Path
@@ -228,10 +230,8 @@ def test_a_negative_point_trims_the_track_that_reaches_it(short, method):
 
 
 def test_sam2_from_a_folder_is_silent_and_leaves_the_process_alone(short, tmp_path):
-    from huggingface_hub import hf_hub_download
-
-    for name in checkpoint.FILES:
-        (tmp_path / name).symlink_to(hf_hub_download(checkpoint.DEFAULT_MODEL, name))
+    for file in checkpoint.model_files(checkpoint.DEFAULT_MODEL):
+        (tmp_path / file.name).symlink_to(file)
     (tmp_path / "kernels.py").touch()  # As in a clone, this hides one of transformers' packages.
     script = """
 import os, sys, cv2, torch  # Importing OpenCV changes LD_LIBRARY_PATH.
@@ -247,6 +247,22 @@ assert state() == before, set(os.environ.items()) ^ set(before[0].items())
     done = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path)
     assert (done.stderr, done.stdout, done.returncode) == ("", "", 0), done.stderr
     assert overlap(load_frames(short.output)[0], short.mattes[1]) > 0.9
+
+
+def test_a_download_survives_a_hub_timeout_of_decades(monkeypatch):
+    import huggingface_hub as hub
+    import huggingface_hub.constants
+
+    def download(model, name, **_):
+        ours, theirs = socket.socketpair()
+        with ours, theirs, selectors.DefaultSelector() as waiting:
+            waiting.register(ours, selectors.EVENT_WRITE)
+            waiting.select(hub.constants.HF_HUB_ETAG_TIMEOUT)
+        return name
+
+    monkeypatch.setattr(hub.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
+    monkeypatch.setattr(hub, "hf_hub_download", download)
+    assert [file.name for file in checkpoint.model_files("studio/model")] == [*checkpoint.FILES]
 
 
 def test_our_attention_is_transformers_own():

@@ -344,3 +344,30 @@ def test_a_seam_is_measured_on_the_sources_that_fill_the_hole():
     blend, _ = blend_sources([near, far], target)
     joined = seamless(blend, plate, target.visible).picture
     assert joined[:, hole > 0].mean() == pytest.approx(0.5, abs=0.06)
+
+
+def test_one_hot_pixel_beside_a_hole_does_not_light_it(tmp_path):
+    frame = pan(1)[0]
+    frame[56, 103] = 60000
+    assert Shot(tmp_path, [frame], disc()).clean()[0][disc() > 0].max() < 2
+
+
+@pytest.mark.parametrize("steering", [{"source_frames": "1002-1004"}, {"reach": 1}])
+def test_a_key_frame_brings_nothing_from_a_frame_that_is_ruled_out(tmp_path, steering):
+    frames, later = pan(4, (0.0, 0.0)), disc(radius=24)
+    frames[0][disc(107, 56, 2) > 0] = 5, 0, 0
+    clean = Shot(tmp_path, frames, [disc(radius=8), later, later, later]).clean(**steering)
+    assert clean[3][later > 0].max() < 1.5
+
+
+@pytest.mark.parametrize(
+    "options", [{"method": "vrn", "cuts": [1003]}, {"cuts": [1003]}, {"reach": 0}]
+)
+def test_a_frame_with_nothing_to_draw_on_is_refused_and_not_left_black(tmp_path, options):
+    mattes = [disc() * 0] * 2 + [np.ones(SIZE, np.float32)] * 2
+    with pytest.raises(NodeError, match=r"frame 100[34]: there is nothing to fill from"):
+        Shot(tmp_path, pan(4), mattes).clean(**options)
+
+
+def test_empty_source_frames_allow_all(tmp_path):
+    assert Shot(tmp_path, pan(8), disc(radius=6)).scores(source_frames="").min() > 38

@@ -1,12 +1,15 @@
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import OpenImageIO as oiio
 import pytest
 from PIL import ImageCms
 
-from cleanplate.api import CleanplateError
+from cleanplate.api import MATTE, CleanplateError, Graph, Region
+from cleanplate.engine.media.reading import read_image
+from cleanplate.engine.media.writing import write_image
 
 from support.files import (
     attributes_of,
@@ -262,4 +265,49 @@ def test_running_out_of_space_leaves_no_file(tmp_path):
         [sys.executable, "-c", OUT_OF_SPACE, source], capture_output=True, text=True
     )
     assert [line[:12] for line in run.stdout.splitlines()] == ["cannot write"] * 12, run
+    assert all("too large" in line for line in run.stdout.splitlines()), run.stdout
     assert list(tmp_path.iterdir()) == [source]
+
+
+@pytest.mark.parametrize("suffix", ["exr", "png", "tif", "dpx", "jpg", "mov"])
+def test_a_matte_is_written_with_its_values_as_they_are(tmp_path, suffix):
+    alpha = np.zeros((32, 48), np.float32)
+    alpha[8:24, 16:32], alpha[8:24, 32:40] = 1, 0.4
+    graph = Graph()
+    roto = graph.add("roto", "Reader", path=save(tmp_path / "roto.exr", alpha, ["A"]))
+    matte = graph.add("matte", "Matte", {"mattes": [roto]})
+    graph.add("out", "Writer", {"source": matte}, path=tmp_path / f"out.{suffix}")
+    graph.render()
+    back = Graph()
+    found = back.pull(back.add("in", "Reader", path=tmp_path / f"out.{suffix}"), as_type=MATTE)
+    assert found.over(found.display_window) == pytest.approx(alpha, abs=0.02)
+
+
+@pytest.mark.parametrize("edit", ["attribute", "window", "names"])
+def test_a_nodes_change_to_the_header_is_written(tmp_path, edit):
+    image = read_image(save(tmp_path / "in.exr", noise((16, 16, 3))))
+    part, header = image.parts[0], image.parts[0].metadata.copy()
+    header.attribute("shot", "me")
+    changes = {
+        "attribute": {"metadata": header},
+        "window": {"display_window": Region(0, 0, 8, 8)},
+        "names": {"channels": tuple(replace(c, name=f"left.{c.name}") for c in part.channels)},
+    }
+    write_image(replace(image, parts=(replace(part, **changes[edit]),)), tmp_path / "out.exr")
+    spec = spec_of(tmp_path / "out.exr")
+    changed = (
+        spec.getattribute("shot") == "me",
+        spec.full_width == 8,
+        "left.R" in spec.channelnames,
+    )
+    assert changed == tuple(name == edit for name in changes)
+
+
+def test_a_still_is_written_on_every_frame_that_is_asked_for(tmp_path):
+    graph = Graph()
+    still = graph.add("still", "Reader", path=save(tmp_path / "in.exr", noise((8, 8, 3))))
+    graph.add("out", "Writer", {"source": still}, path=tmp_path / "out.#.exr")
+    graph.render("5-7")
+    assert sorted(path.name for path in tmp_path.glob("out*")) == [
+        f"out.{n}.exr" for n in (5, 6, 7)
+    ]

@@ -1,7 +1,10 @@
 import json
 
+import cv2
 import numpy as np
 import pytest
+
+from cleanplate.review.metrics import difference
 
 from support.files import noise, save
 
@@ -84,3 +87,21 @@ def test_frames_are_chosen_as_in_the_other_commands(tmp_path, cleanplate, compar
     assert code == 2 and "has frames 1-5, not 6" in error
     code, _, error = cleanplate("compare", shot, shot, "--mask-channel", "A")
     assert code == 2 and "goes with --mask" in error
+
+
+def test_ssim_is_wangs_whatever_the_bands_and_the_mask():
+    a = noise((230, 40, 3), np.uint8) / 255
+    b = (a + cv2.GaussianBlur(a, (0, 0), 2)) / 2
+    inside = noise((230, 40), np.uint8, seed=1) > 100
+    inside[90:200] = False
+
+    def mean(values):
+        return cv2.GaussianBlur(values, (11, 11), 1.5)
+
+    product, squares = mean(a) * mean(b), mean(a) ** 2 + mean(b) ** 2
+    expected = (2 * product + 1e-4) / (squares + 1e-4)
+    expected *= (2 * (mean(a * b) - product) + 9e-4) / (mean(a * a + b * b) - squares + 9e-4)
+    linear = (np.where(p < 0.04045, p / 12.92, ((p + 0.055) / 1.055) ** 2.4) for p in (a, b))
+    found = difference(*map(np.float32, linear), inside)
+    assert found.pixels == inside.sum()
+    assert found.ssim == pytest.approx(expected[inside].mean(), abs=1e-5)

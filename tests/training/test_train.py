@@ -241,3 +241,17 @@ def test_mistakes_are_named(photos, monkeypatch, cleanplate, words, code, cause)
     (photos.parent / "empty").mkdir()
     found, _, error = cleanplate("train", *words.split())
     assert found == code and cause in error
+
+
+def test_a_changed_mask_changes_the_fingerprint():
+    picture = np.ones((100, 100, 3), np.float16)
+    masked = picture.copy()
+    masked[10:20, 10:20] = np.nan
+    assert Library([[picture]]).fingerprint != Library([[masked]]).fingerprint
+
+
+def test_the_paper_preset_is_not_trained_from_compact_weights(photos, tmp_path):
+    start = catalogue.shipped("upscale2")
+    request = Request("upscale2", tmp_path / "w.safetensors", photos, preset="paper", start=start)
+    with pytest.raises(CleanplateError, match="holds compact weights"):
+        run.train(request)

@@ -18,7 +18,7 @@ def course_for(request: Request, network: Any, library: Library) -> Course:
         return MeshCourse(network, library, request.seed)
     if request.model.startswith("upscale"):
         return UpscaleCourse(network, library, adapting, trained)
-    folder = request.folder / f"{request.model}-{library.fingerprint()}-{request.seed}"
+    folder = request.folder / f"{request.model}-{library.fingerprint}-{request.seed}"
     if request.model == "polish":
         rehearsals = Rehearsals(library, polishing, folder, request.seed, every=4)
         return PolishCourse(network, rehearsals, request.shots, adapting, trained)

@@ -5,7 +5,12 @@ from pathlib import Path
 from typing import Literal
 
 from cleanplate.engine.errors import CleanplateError
-from cleanplate.engine.media.movie.planes import FULL_CHROMA, HALF_CHROMA, QUARTER_CHROMA, Layout
+from cleanplate.engine.media.movie.planes import (
+    FULL_CHROMA,
+    HALF_CHROMA,
+    QUARTER_CHROMA,
+    PixelFormat,
+)
 from cleanplate.engine.media.movie.tags import VIDEO_RANGE
 
 Codec = Literal["prores", "h264", "hevc"]
@@ -49,7 +54,7 @@ class Encoding:
         self._check_quality(codec)
         return codec
 
-    def layout(self, codec: Codec, source: Layout) -> Layout:
+    def layout(self, codec: Codec, source: PixelFormat) -> PixelFormat:
         """The nearest to `source` that the codec can hold."""
         wanted = int(self.depth.removeprefix("uint")) if self.depth else source.bits
         bits = next((bits for bits in _DEPTHS[codec] if bits >= wanted), _DEPTHS[codec][-1])
@@ -69,7 +74,9 @@ class Encoding:
             )
         return replace(source, bits=bits, steps=steps, tags=tags)
 
-    def encoder(self, codec: Codec, layout: Layout, steady: bool) -> tuple[str, dict[str, str]]:
+    def encoder(
+        self, codec: Codec, layout: PixelFormat, steady: bool
+    ) -> tuple[str, dict[str, str]]:
         """FFmpeg's name for it, and its options."""
         if codec == "prores":
             usual = "4444" if layout.steps == FULL_CHROMA else "hq"
@@ -94,7 +101,7 @@ class Encoding:
             raise CleanplateError(f"{codec} has no quality '{self.quality}'; choose from {choices}")
 
 
-def _prores_encoder(layout: Layout) -> str:
+def _prores_encoder(layout: PixelFormat) -> str:
     """prores_aw is three times as quick, but refuses odd widths and drops rarer colour tags."""
     tags = layout.tags
     usual = tags.primaries in (1, 2, 9, 12) and tags.transfer in (1, 2, 16, 18)

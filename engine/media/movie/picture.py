@@ -16,11 +16,11 @@ from cleanplate.engine.media.formats import MOVIE
 from cleanplate.engine.media.movie.codecs import Codec, Encoding
 from cleanplate.engine.media.movie.container import explained, pyav
 from cleanplate.engine.media.movie.orientation import Orientation
-from cleanplate.engine.media.movie.planes import FILTER_REACH, QUARTER_CHROMA, Layout, Planes
+from cleanplate.engine.media.movie.planes import FILTER_REACH, QUARTER_CHROMA, PixelFormat, Planes
 from cleanplate.engine.media.movie.reading import MovieFrame
 from cleanplate.engine.media.movie.tags import REC709_MATRIX, VIDEO_RANGE, Tags
 from cleanplate.engine.media.part import Part
-from cleanplate.engine.media.stores import PatchStore
+from cleanplate.engine.media.stores import unpatched
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
 
@@ -30,7 +30,7 @@ class Picture:
     frame: Any
     """PyAV's."""
     codec: Codec
-    layout: Layout
+    layout: PixelFormat
     orientation: Orientation
     pixel_aspect: Fraction
     rate: Fraction | None
@@ -72,13 +72,15 @@ def make_picture(image: Image, encoding: Encoding, space: ColourSpace | None) ->
     return Picture(frame, codec, layout, orientation, pixel_aspect, part.frame_rate, source)
 
 
-def _natural_layout(part: Part, orientation: Orientation, stated: ColourSpace | None) -> Layout:
+def _natural_layout(
+    part: Part, orientation: Orientation, stated: ColourSpace | None
+) -> PixelFormat:
     """That of the source movie, at this size. For other sources, what every player plays."""
     height, width = part.data_window.shape[:: -1 if orientation.swapped else 1]
     has_alpha = len(part.picture) > len(part.colour)
     tags = Tags.for_space(stated) if stated else Tags()
     if not part.movie_frame:
-        return Layout(width, height, 8, QUARTER_CHROMA, has_alpha, False, tags)
+        return PixelFormat(width, height, 8, QUARTER_CHROMA, has_alpha, False, tags)
     own = part.movie_frame.movie.layout
     if not stated:
         tags = own.tags
@@ -86,17 +88,15 @@ def _natural_layout(part: Part, orientation: Orientation, stated: ColourSpace | 
             tags = replace(tags, matrix=REC709_MATRIX, range=VIDEO_RANGE)
         elif tags.matrix_at(width, height) != own.matrix:
             tags = replace(tags, matrix=own.matrix)
-    return Layout(width, height, own.bits, own.steps, has_alpha, False, tags)
+    return PixelFormat(width, height, own.bits, own.steps, has_alpha, False, tags)
 
 
 def _changed_pixels(part: Part) -> NDArray[np.bool_] | None:
     """None unless the picture is its movie's frame, with at most some patches on it."""
     patches = set()
     for index, channel in enumerate(part.picture):
-        store = channel.store
-        while isinstance(store, PatchStore):
-            patches.add(store)
-            store = store.base
+        store, own = unpatched(channel.store)
+        patches |= own
         if store is not part.movie_frame or channel.index != index:
             return None
     source = part.movie_frame
@@ -108,7 +108,7 @@ def _changed_pixels(part: Part) -> NDArray[np.bool_] | None:
     return changed
 
 
-def _source_planes(source: MovieFrame, layout: Layout) -> Planes:
+def _source_planes(source: MovieFrame, layout: PixelFormat) -> Planes:
     """What no node changed never goes through RGB, which would soften its chroma."""
     own = source.movie.layout
     if (own.pixel_format, own.tags.range) == (layout.pixel_format, layout.tags.range):
@@ -120,7 +120,7 @@ def _source_planes(source: MovieFrame, layout: Layout) -> Planes:
 
 
 def _replace_changed(
-    planes: Planes, part: Part, changed: NDArray[np.bool_], layout: Layout, turn: Orientation
+    planes: Planes, part: Part, changed: NDArray[np.bool_], layout: PixelFormat, turn: Orientation
 ) -> None:
     near = Region.around(changed).grown(FILTER_REACH) & layout.window
     if not near:

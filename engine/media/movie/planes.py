@@ -35,7 +35,7 @@ _HALVING = {
 
 
 @dataclass(frozen=True)
-class Layout:
+class PixelFormat:
     width: int
     height: int
     bits: int
@@ -45,7 +45,7 @@ class Layout:
     tags: Tags
 
     @classmethod
-    def of(cls, frame: Any) -> Layout:
+    def of(cls, frame: Any) -> PixelFormat:
         """The planar layout that is nearest to a decoded frame's."""
         own = frame.format
         steps = (16 // own.chroma_width(16), 16 // own.chroma_height(16))

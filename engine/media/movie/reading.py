@@ -15,7 +15,7 @@ from cleanplate.engine.media.formats import MOVIE
 from cleanplate.engine.media.movie.container import explained, keep_only, open_input, pyav
 from cleanplate.engine.media.movie.decoding import Decoders
 from cleanplate.engine.media.movie.orientation import Orientation
-from cleanplate.engine.media.movie.planes import Layout, Planes
+from cleanplate.engine.media.movie.planes import PixelFormat, Planes
 from cleanplate.engine.media.movie.timeline import Timeline
 from cleanplate.engine.media.part import Channel, Part
 from cleanplate.engine.media.reading import check_size
@@ -39,7 +39,7 @@ class Movie:
             self.timeline = Timeline.of(container, stream)
             self.decoders = Decoders(path, stream, self.timeline)
             first = self.decoders.frame(0)
-            self.layout, self.orientation = Layout.of(first), Orientation.of(first)
+            self.layout, self.orientation = PixelFormat.of(first), Orientation.of(first)
             self._header = self._make_header(float(stream.sample_aspect_ratio or 1))
         height, width = self.layout.window.shape[:: -1 if self.orientation.swapped else 1]
         self.window = Region(0, 0, width, height)

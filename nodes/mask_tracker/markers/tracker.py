@@ -11,6 +11,8 @@ from cleanplate.nodes.mask_tracker.view import View
 
 _REACH = 12
 """How far from where it is expected a marker may be found, in its own radii."""
+_FURTHEST = 1024
+"""The same in pixels, which bounds the memory of a large marker's search."""
 _INERTIA = 0.4
 _ENOUGH = 4
 """Markers that show how their neighbours move better than the whole picture does."""
@@ -53,7 +55,7 @@ def follow(step: Step) -> Sighting:
 
     middles = guesses.mean(axis=0)
     spans = np.minimum(np.abs(guesses - middles).max(axis=0), 2 * _REACH * radii) + reach
-    peaks = _search(step.view, markers, middles, spans)
+    peaks = _search(step.view, markers, middles, np.minimum(spans, _FURTHEST))
 
     # A grid that moves by its own spacing looks still, and the picture's motion may be that of an
     # occluder. So a sudden change of speed must explain clearly more of the markers.

@@ -6,7 +6,7 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from cleanplate.nodes.mask_tracker.sam2.parallel import spread
+from cleanplate.nodes.mask_tracker.sam2.parallel import in_parallel
 
 _PARTS = 4
 
@@ -45,7 +45,9 @@ def encode(block: Any, hidden: Tensor) -> Tensor:
     """One block of the image encoder, whose attention is ours, on (1, side, side, channels)."""
     if not block.window_size:
         bands = hidden.chunk(_PARTS, dim=1)
-        projected = spread(lambda band: block.attn.original.qkv(block.layer_norm1(band)), bands)
+        projected = in_parallel(
+            lambda band: block.attn.original.qkv(block.layer_norm1(band)), bands
+        )
         query, key, value = torch.cat(projected, dim=1).chunk(3, dim=-1)
 
         def finish(pair: tuple[Tensor, Tensor]) -> Tensor:
@@ -53,12 +55,14 @@ def encode(block: Any, hidden: Tensor) -> Tensor:
             finished: Tensor = mixed + block.mlp(block.layer_norm2(mixed))
             return finished
 
-        return torch.cat(spread(finish, list(zip(bands, query.chunk(_PARTS, 1), strict=True))), 1)
+        return torch.cat(
+            in_parallel(finish, list(zip(bands, query.chunk(_PARTS, 1), strict=True))), 1
+        )
     half = -(-hidden.shape[1] // (2 * block.window_size)) * block.window_size
     quarters = [
         part for band in torch.split(hidden, half, 1) for part in torch.split(band, half, 2)
     ]
-    done = spread(block, quarters)
+    done = in_parallel(block, quarters)
     return torch.cat([torch.cat(done[at : at + 2], dim=2) for at in range(0, len(done), 2)], dim=1)
 
 
@@ -82,7 +86,7 @@ class MemoryAttention:
             key[:-pointers] = _turned(key[:-pointers], self._turns)
             return key
 
-        for layer, recalled in zip(layers, spread(recall, layers), strict=True):
+        for layer, recalled in zip(layers, in_parallel(recall, layers), strict=True):
             normal = layer.layer_norm1(tokens)
             key = _turned(layer.self_attn.k_proj(normal), self._turns)
             work = partial(
@@ -91,7 +95,7 @@ class MemoryAttention:
             parts = zip(
                 *(whole.chunk(_PARTS) for whole in (tokens, normal, self._turns)), strict=True
             )
-            tokens = torch.cat(spread(work, list(parts)))
+            tokens = torch.cat(in_parallel(work, list(parts)))
         conditioned: Tensor = self._module.layer_norm(tokens)
         return conditioned
 

@@ -14,6 +14,7 @@ from cleanplate.engine.errors import CleanplateError
 
 DEFAULT_MODEL = "facebook/sam2.1-hiera-tiny"
 FILES = ("config.json", "model.safetensors")
+_LONGEST_WAIT = 24 * 3600
 _SET_ON_IMPORT = "TORCHINDUCTOR_CACHE_DIR"
 
 
@@ -73,13 +74,15 @@ def _import_installed(name: str) -> None:
 
 def _download(model: str, name: str) -> Path:
     """A copy in the hub's cache comes first, so that a track never changes model halfway."""
-    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+    from huggingface_hub import constants, hf_hub_download, try_to_load_from_cache
     from huggingface_hub.utils.tqdm import tqdm
 
     class Silent(tqdm):
         def __init__(self, *arguments: Any, **options: Any) -> None:
             super().__init__(*arguments, **options | {"disable": True})  # type: ignore[no-untyped-call]
 
+    # Sites behind a proxy set a timeout of decades, which overflows the hub's own HTTP client.
+    constants.HF_HUB_ETAG_TIMEOUT = min(constants.HF_HUB_ETAG_TIMEOUT, _LONGEST_WAIT)
     try:
         cached = try_to_load_from_cache(model, name)
         fetch = partial(hf_hub_download, model, name, tqdm_class=Silent)

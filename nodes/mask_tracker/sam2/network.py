@@ -12,10 +12,11 @@ import torch
 from numpy.typing import NDArray
 from torch import Tensor
 
+from cleanplate.engine.inference.torch_cpu import has_bfloat16, keep_this_thread_serial
 from cleanplate.kernels.kernel import Floats
 from cleanplate.nodes.mask_tracker.sam2.attention import MemoryAttention, WindowAttention, encode
 from cleanplate.nodes.mask_tracker.sam2.checkpoint import load
-from cleanplate.nodes.mask_tracker.sam2.parallel import keep_this_thread_serial, spread
+from cleanplate.nodes.mask_tracker.sam2.parallel import in_parallel
 
 SIDE = 448
 """Of the square that the network sees. The encoder's windows tile it with no padding."""
@@ -45,8 +46,7 @@ class Guess:
 
 class Network:
     def __init__(self, model: Any) -> None:
-        native = torch.cpu._is_avx512_bf16_supported()
-        self._type = torch.bfloat16 if native else torch.float32
+        self._type = torch.bfloat16 if has_bfloat16() else torch.float32
         backbone = model.vision_encoder.backbone
         for block in backbone.blocks:
             block.attn = WindowAttention(block.attn)
@@ -79,7 +79,7 @@ class Network:
             if index in encoder.backbone.stage_ends:
                 stages.append(hidden.permute(0, 3, 1, 2))
         laterals = list(zip(encoder.neck.convs[::-1], stages, strict=True))
-        quarter, eighth, sixteenth, coarsest = spread(lambda pair: pair[0](pair[1]), laterals)
+        quarter, eighth, sixteenth, coarsest = in_parallel(lambda pair: pair[0](pair[1]), laterals)
         sixteenth = sixteenth + torch.nn.functional.interpolate(coarsest, scale_factor=2)
         return decoder.conv_s0(quarter), decoder.conv_s1(eighth), sixteenth
 
