@@ -51,7 +51,7 @@ def test_the_export_matches_torch_at_two_sizes_that_it_was_not_traced_at(name):
         np.testing.assert_allclose(found, expected, atol=1e-4, rtol=0)
 
 
-@pytest.mark.parametrize("name", MODELS)
+@pytest.mark.parametrize("name", sorted(MODELS.keys() - {"upscale2"}))  # 4x has the same layers.
 def test_tensorrt_builds_an_engine_at_the_precision_that_a_gpu_gets(name, rtx):
     model = MODELS[name].load()
     profile = Profile.holding(shapes_of(name, 540, 960), model.size_multiple)

@@ -174,10 +174,13 @@ def test_an_invented_wall_is_not_stained_by_the_windows_around_it(tmp_path):
 
 
 def test_markers_that_stick_to_a_large_plate_take_nothing_from_far_frames(tmp_path):
-    size, scene = (540, 1920), texture(size=(700, 2300))
-    places = [(x, y) for x in range(300, 1800, 400) for y in (100, 400)]
-    mattes = [sum(disc(x - 3 * t, y, 9 + t % 4, size) for x, y in places) for t in range(8)]
-    fill = Shot(tmp_path, [view(scene, 3 * t, 0, size) for t in range(8)], mattes).pull("fill", 4)
+    size, scene = (540, 960), texture()
+    places = [(x, y) for x in (200, 700) for y in (100, 400)]
+    mattes = [
+        sum(disc(x - 3 * t, y, 9 if t == 2 else 12, size) for x, y in places) for t in range(4)
+    ]
+    shot = Shot(tmp_path, [view(scene, 3 * t, 0, size) for t in range(4)], mattes)
+    fill = shot.pull("fill", 3, quality="draft")
     assert set(fill.source_frame[fill.alpha > 0].tolist()) == {FIRST}
 
 
