@@ -1,9 +1,13 @@
 """Where things lie in an EXR file, for what OpenImageIO cannot do. Nothing here decodes pixels."""
 
 import struct
-from collections.abc import Iterator, Sequence
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from pathlib import Path
 from typing import BinaryIO
+
+from cleanplate.engine.values.region import Region
 
 _MULTIPART_FLAG = 0x1000
 _CHANNEL_RECORD_BYTES = 16
@@ -34,18 +38,23 @@ class ExrLayout:
         self._size = file.seek(0, 2)
         file.seek(4)
         self.multipart = bool(self._unpack("<i")[0] & _MULTIPART_FLAG)
-        self._channel_lists: list[int] = []
+        self._positions: dict[bytes, list[int]] = defaultdict(list)
         while self._skip_header() and self.multipart:
             pass
         self.header_size = file.tell()
 
-    def header(self) -> bytes:
+    def header(self, data_window: Region | None = None) -> bytes:
+        """As it is or, for a file of one part, with another data window."""
         self._file.seek(0)
-        return self._file.read(self.header_size)
+        header = bytearray(self._file.read(self.header_size))
+        if box := data_window:
+            corners = box.left, box.top, box.right - 1, box.bottom - 1
+            struct.pack_into("<4i", header, self._positions[b"dataWindow"][0], *corners)
+        return bytes(header)
 
     def channel_types(self, part: int) -> dict[bytes, int]:
         """The position of each channel's pixel type."""
-        self._file.seek(self._channel_lists[part])
+        self._file.seek(self._positions[b"channels"][part])
         positions = {}
         while name := self._text():
             positions[name] = self._file.tell()
@@ -73,8 +82,7 @@ class ExrLayout:
         while name := self._text():
             self._text()
             (size,) = self._unpack("<I")
-            if name == b"channels":
-                self._channel_lists.append(self._file.tell())
+            self._positions[name].append(self._file.tell())
             self._file.seek(size, 1)
             found = True
         return found
@@ -87,3 +95,16 @@ class ExrLayout:
             return struct.unpack(layout, self._file.read(struct.calcsize(layout)))
         except struct.error as error:
             raise IrregularFile from error
+
+
+def write_blocks(path: Path, header: bytes, count: int, blocks: Iterable[bytes]) -> None:
+    """A whole file: the header, the table of where each block lies, and the blocks."""
+    with path.open("wb") as file:
+        file.write(header)
+        file.seek(8 * count, 1)
+        offsets = []
+        for block in blocks:
+            offsets.append(file.tell())
+            file.write(block)
+        file.seek(len(header))
+        file.write(struct.pack(f"<{count}Q", *offsets))

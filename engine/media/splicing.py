@@ -3,7 +3,6 @@
 Compressing is the slowest step of a removal, and a hole touches few of a frame's rows.
 """
 
-import struct
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from itertools import groupby
@@ -11,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from cleanplate.engine.media.exr_layout import Blocks, ExrLayout, IrregularFile
+from cleanplate.engine.media.exr_layout import Blocks, ExrLayout, IrregularFile, write_blocks
 from cleanplate.engine.media.file_store import FileStore, display_window_of
 from cleanplate.engine.media.part import Part
 from cleanplate.engine.media.stores import unpatched
@@ -88,13 +87,10 @@ def _changed_bands(part: Part, source: _Source) -> list[Region]:
 def _assemble(
     source: Path, path: Path, parts: list[Blocks], fresh: dict[tuple[int, int], bytes]
 ) -> None:
-    with source.open("rb") as old, path.open("wb") as new:
+    with source.open("rb") as old:
         layout = ExrLayout(old)
-        new.write(layout.header())
-        new.seek(8 * sum(len(part.tops) for part in parts), 1)
-        offsets = []
-        for number, top, payload in layout.payloads(parts):
-            offsets.append(new.tell())
-            new.write(layout.block(number, top, fresh.get((number, top), payload)))
-        new.seek(layout.header_size)
-        new.write(struct.pack(f"<{len(offsets)}Q", *offsets))
+        blocks = (
+            layout.block(number, top, fresh.get((number, top), payload))
+            for number, top, payload in layout.payloads(parts)
+        )
+        write_blocks(path, layout.header(), sum(len(part.tops) for part in parts), blocks)

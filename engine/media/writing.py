@@ -1,6 +1,7 @@
 """Saves an image, a strip at a time, and atomically."""
 
 from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -24,6 +25,7 @@ from cleanplate.engine.media.formats import (
 )
 from cleanplate.engine.media.output_header import disguised_ids, keeps_header, output_header
 from cleanplate.engine.media.part import Part, runs, strips_over
+from cleanplate.engine.media.sparse import write_sparse
 from cleanplate.engine.media.splicing import splice
 from cleanplate.engine.values.image import Image
 from cleanplate.engine.values.region import Region
@@ -53,17 +55,33 @@ def write_image(
     try:
         with atomic_path(path) as temporary:
             temporary.touch()  # For the system's own words if the folder is not writable.
-
-            def write_part(part: Part) -> None:
-                quick = _QUICK_LEVELS.get(compression_of(part), compression)
-                _write(replace(stored, parts=(part,)), temporary, target, quick, None)
-
-            as_it_was = not space and all(keeps_header(p, compression) for p in stored.parts)
-            if not (target is EXR and as_it_was and splice(stored, temporary, write_part)):
+            if not (target is EXR and _write_in_pieces(stored, temporary, compression, space)):
                 _write(stored, temporary, target, compression, space)
     except OSError as error:
         raise CleanplateError(f"cannot write {path}: {error.strerror or error}") from error
     return space if space and not asked and space != image.colour_space else None
+
+
+def _write_in_pieces(
+    image: Image, path: Path, compression: str | None, space: ColourSpace | None
+) -> bool:
+    """Whether the EXR could be written without compressing all of its rows."""
+
+    def write_part(method: str | None, part: Part) -> None:
+        _write(replace(image, parts=(part,)), path, EXR, method, space)
+
+    def write_quickly(part: Part) -> None:
+        write_part(_QUICK_LEVELS.get(compression_of(part), compression), part)
+
+    as_it_was = not space and all(keeps_header(part, compression) for part in image.parts)
+    if as_it_was and splice(image, path, write_quickly):
+        return True
+    part, *others = image.parts
+    header = output_header(image, part, EXR, compression)
+    if others or not is_top_down(header):
+        return False
+    method = header.get_string_attribute("compression")
+    return write_sparse(part, method, path, partial(write_part, compression))
 
 
 def _write(

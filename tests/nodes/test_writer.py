@@ -1,13 +1,17 @@
 import subprocess
 import sys
 from dataclasses import replace
+from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import OpenImageIO as oiio
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 from PIL import ImageCms
 
-from cleanplate.api import MATTE, CleanplateError, Graph, Region
+from cleanplate.api import MATTE, CleanplateError, Graph, Image, Region
 from cleanplate.engine.media.reading import read_image
 from cleanplate.engine.media.writing import write_image
 
@@ -311,3 +315,21 @@ def test_a_still_is_written_on_every_frame_that_is_asked_for(tmp_path):
     assert sorted(path.name for path in tmp_path.glob("out*")) == [
         f"out.{n}.exr" for n in (5, 6, 7)
     ]
+
+
+@given(
+    top=st.integers(-20, 300),
+    rows=st.integers(0, 60),
+    corner=st.integers(-9, 9),
+    compression=st.sampled_from(["zip", "zips", "piz"]),
+)
+def test_a_mostly_black_exr_is_the_file_that_a_whole_write_gives(top, rows, corner, compression):
+    window, drawn = Region(corner, corner, 20, 290), Region(3, top, 9, top + rows)
+    plate = Image.from_array(noise((*window.shape, 3)), data_window=window)
+    sparse = plate.with_only({"A": noise(drawn.shape, np.float32)}, drawn, data=True)
+    whole = plate.with_only({"A": sparse.channel("A", window)}, window, data=True)
+    with TemporaryDirectory() as folder:
+        paths = Path(folder, "sparse.exr"), Path(folder, "whole.exr")
+        for image, path in zip((sparse, whole), paths, strict=True):
+            write_image(image, path, compression=compression)
+        assert paths[0].read_bytes() == paths[1].read_bytes()
