@@ -213,6 +213,7 @@ def test_commands_take_the_movie_options(cleanplate, tmp_path):
     code, _, log = cleanplate(*track, *options, "--frames", "1001-1005x2")
     assert code
     assert "must have no gaps" in log
+    assert "track.proxy" not in log  # Refused before any analysis.
     assert cleanplate(*track, *options)[0] == 0
     assert facts_of(output)["format"] == ("hevc", "yuv420p")
     assert timing_of(output) == timing_of(movie)

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 
 from cleanplate.kernels.compare import fit_light
 from cleanplate.kernels.curve import decode, encode
+from cleanplate.kernels.kernel import kernel
 from cleanplate.kernels.mesh import chain, invert, mesh_shape, vertices
 from cleanplate.kernels.noise import white_noise
 from cleanplate.kernels.planes import blur, spread
@@ -136,3 +137,17 @@ def test_light_is_matched_only_where_places_agree_on_it():
     warmer = np.array([1.0, 0, 0])[:, None, None] + np.zeros((4, 4))
     assert median_gains(warmer) == pytest.approx([2, 1, 1], abs=0.1)
     assert median_gains(warmer + random.normal(0, 1, (3, 4, 4)))[0] < 1.4
+
+
+def test_kernels_of_one_name_in_two_modules_keep_their_own_code():
+    def one(y, x, out):
+        out[y, x] = 1.0
+
+    def two(y, x, out):
+        out[y, x] = 2.0
+
+    two.__name__, two.__module__ = "one", "elsewhere"
+    out = np.zeros((1, 1), np.float32)
+    for body, expected in ((one, 1), (two, 2)):
+        kernel(body)(out.shape, out)
+        assert out[0, 0] == expected

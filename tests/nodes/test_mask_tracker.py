@@ -3,6 +3,7 @@ import shutil
 import socket
 import subprocess
 import sys
+import tracemalloc
 from pathlib import Path
 
 import cv2
@@ -410,3 +411,12 @@ def test_a_still_or_a_missing_connection_is_refused(short):
         graph.add("track", "MaskTracker", {"source": "plate"}, keys=[{"frame": FIRST, "mask": 1}])
         with pytest.raises(GraphError, match=message):
             graph.pull("track")
+
+
+def test_the_largest_marker_is_searched_for_in_bounded_memory(short):
+    graph = short.graph("1001=marker:88,56,256", method="points")
+    tracemalloc.start()
+    graph.pull("track", FIRST + 1)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert peak < 300 << 20

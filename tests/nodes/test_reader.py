@@ -5,7 +5,8 @@ import numpy as np
 import OpenImageIO as oiio
 import pytest
 
-from cleanplate.api import CleanplateError, Region
+from cleanplate.api import CleanplateError, Graph, Region
+from cleanplate.engine.media.sequence import FilePattern
 
 from support.files import header, noise, reading, save, save_parts
 
@@ -279,3 +280,15 @@ def test_a_proxy_matte_covers_what_its_pixels_touched(tmp_path, scale):
     with reading(roto).open(scale=scale) as session:
         matte = session.pull("plate")
         assert np.array_equal(matte.channel("Y", matte.display_window) > 0, touched)
+
+
+def test_missing_frames_do_not_each_list_the_folder(tmp_path, monkeypatch):
+    for frame in (1, 200):
+        save(tmp_path / f"a.{frame}.exr", flat(frame))
+    listings, frames = [], FilePattern.frames
+    monkeypatch.setattr(FilePattern, "frames", lambda self: listings.append(self) or frames(self))
+    graph = Graph()
+    graph.add("a", "Reader", path=tmp_path / "a.#.exr", missing="hold")
+    with graph.open() as session:
+        assert len({session.key("a", frame) for frame in range(1, 201)}) == 200
+    assert len(listings) < 5
