@@ -4,8 +4,6 @@ A module here with a function of its own name is a command. It imports the API i
 function, so that `--help` stays quick.
 """
 
-import atexit
-import gc
 import logging
 import os
 import sys
@@ -27,7 +25,6 @@ def main(arguments: list[str] | None = None) -> None:
     # OpenImageIO's own threads would ignore --threads. The setting is for the whole process, so
     # the API leaves it to whoever embeds it.
     os.environ.setdefault("OPENIMAGEIO_OPTIONS", "threads=1,exr_threads=-1")
-    atexit.register(gc.freeze)  # Or exiting spends half a second collecting torch's modules.
     app = typer.Typer(add_completion=False, no_args_is_help=True, pretty_exceptions_enable=False)
     app.callback()(_cleanplate)
     for module in iter_modules(cli.__path__):

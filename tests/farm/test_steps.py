@@ -150,3 +150,11 @@ def test_any_chunking_gives_what_one_render_gives(
     chain(count, node, Save(path=local / "out#")).render(frames, cache=False)
     assert len(saved(farm)) == len(frames)
     assert saved(farm) == saved(local)
+
+
+def test_a_long_step_name_ends_on_a_whole_word(tmp_path):
+    graph = chain(Count())
+    for number in range(9):
+        graph.add(f"deliverable{number}", Save, {"source": "end"}, path=tmp_path / f"{number}.#")
+    name = job_of(graph, tmp_path).steps[-1].name
+    assert name == "01_write_deliverable0_deliverable1_deliverable2"
