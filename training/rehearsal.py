@@ -10,8 +10,8 @@ import OpenImageIO as oiio
 
 from cleanplate.api import CleanplateError, Graph, atomic_path
 from cleanplate.kernels import curve
-from cleanplate.training.footage.holes import Holes
-from cleanplate.training.footage.source import footage
+from cleanplate.training.footage.holes import Echoes, Holes
+from cleanplate.training.footage.source import Excerpt, footage
 from cleanplate.training.library import Half, Library, narrowed
 
 SHAPE = 240, 432
@@ -58,9 +58,14 @@ class Rehearsals:
     def _rehearse(self, number: int, scratch: Path) -> Iterator[tuple[int, Half]]:
         rng = np.random.default_rng([self.seed, number])
         source = footage(rng, self.library, *SHAPE)
-        holes, stride = Holes(rng, *source.shape), int(rng.choice([1, 1, 2]))
-        for frame in range(FRAMES):
-            time = stride * (frame - FRAMES // 2)
+        holes: Holes | Echoes = Holes(rng, *source.shape)
+        stride, frames = int(rng.choice([1, 1, 2])), FRAMES
+        echoes = Echoes(rng, source) if isinstance(source, Excerpt) else None
+        if echoes and echoes.at(0).sum() >= LEAST_PIXELS:
+            # As near to the real job as can be, whose far frames show what the near ones hide.
+            holes, stride, frames = echoes, 1, 2 * FRAMES
+        for frame in range(frames):
+            time = stride * (frame - frames // 2)
             linear = curve.decode(source.render(time), curve.MID_GREY)
             picture = oiio.ImageBuf(np.ascontiguousarray(linear))
             picture.specmod().attribute("compression", "none")
@@ -82,7 +87,7 @@ class Rehearsals:
         }
         node = self.build(graph, inputs)
         with graph.open(cache=scratch / "cache", threads=1, device="cpu") as session:
-            for frame in range(number % 2, FRAMES, self.every):
+            for frame in range(number % 2, frames, self.every):
                 lesson = session.pull(f"{node}.lesson", frame)
                 if lesson and lesson.truth[3].sum() >= LEAST_PIXELS:
                     given = lesson.given.reshape(-1, *lesson.truth.shape[1:])

@@ -76,7 +76,7 @@ class Request:
         if self.rehearsals:
             return self.rehearsals
         if self.minutes or (self.shot and not self.steps):
-            return math.ceil(12 * (self.minutes or ADAPTING_MINUTES))
+            return math.ceil((6 if self.shot else 12) * (self.minutes or ADAPTING_MINUTES))
         return math.ceil((self.steps or STEPS[self.model]) / 20)
 
     @property

@@ -2,7 +2,7 @@ import cv2
 import numpy as np
 import pytest
 
-from cleanplate.training.footage.holes import Holes
+from cleanplate.training.footage.holes import Echoes, Holes
 from cleanplate.training.footage.scene import Scene
 from cleanplate.training.footage.source import Excerpt
 from cleanplate.training.library import Library
@@ -51,3 +51,12 @@ def test_a_shot_is_read_without_what_its_mask_covers(tmp_path):
     (shot,) = read_shot(tmp_path / "plate.#.exr", [tmp_path / "mask.exr"], None, True).shots
     assert len(shot) == 9
     assert all(np.array_equal(np.isnan(picture).any(axis=2), hole) for picture in shot)
+
+
+def test_a_shots_own_holes_come_back_elsewhere_at_their_size():
+    frames = np.ones((8, 40, 60, 3), np.float16)
+    frames[:, 5:15, 5:20] = np.nan
+    rng = np.random.default_rng(0)
+    holes = np.array([Echoes(rng, Excerpt(rng, frames)).at(3) for _ in range(20)])
+    assert (holes.sum(axis=(1, 2)) == 150).all()
+    assert holes[:, 5:15, 5:20].mean() < 0.2

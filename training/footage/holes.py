@@ -5,6 +5,7 @@ from numpy.typing import NDArray
 
 from cleanplate.training.footage.paths import log_uniform, similarity
 from cleanplate.training.footage.shapes import Piece, blob, centred, figure, roaming
+from cleanplate.training.footage.source import Footage
 
 
 class Holes:
@@ -31,3 +32,19 @@ class Holes:
         for piece in self.pieces:
             piece.draw(canvas, centred(*self.shape) @ piece.path(time))
         return canvas > 0
+
+
+class Echoes:
+    """A shot's own holes, from another moment and mirrored, so that they hide what is known.
+
+    They have the size and the speed of what the network will be asked to fill.
+    """
+
+    def __init__(self, rng: np.random.Generator, shot: Footage) -> None:
+        self.shot, self.delay = shot, int(rng.integers(1000))
+        self.axes = [(), (0,), (1,), (1,), (0, 1)][rng.integers(5)]
+        self.shift = tuple((rng.uniform(-0.2, 0.2, 2) * shot.shape).astype(int).tolist())
+
+    def at(self, time: int) -> NDArray[np.bool_]:
+        hidden = np.isnan(self.shot.render(time + self.delay)[..., 0])
+        return np.roll(np.flip(hidden, self.axes), self.shift, (0, 1))
