@@ -146,7 +146,8 @@ def test_kernels_of_one_name_in_two_modules_keep_their_own_code():
     def two(y, x, out):
         out[y, x] = 2.0
 
-    two.__name__, two.__module__ = "one", "elsewhere"
+    # numba imports the module of a kernel that it finds in its cache, so both are real ones.
+    two.__name__, one.__module__, two.__module__ = "one", "math", "cmath"
     out = np.zeros((1, 1), np.float32)
     for body, expected in ((one, 1), (two, 2)):
         kernel(body)(out.shape, out)
