@@ -31,7 +31,7 @@ def write_sparse(
     black = sorted({*strips_over(window, window, rows)} - {*drawn}, key=lambda strip: strip.top)
     if len(black) * rows < _LEAST_BLACK:
         return False
-    payloads = {}
+    payloads: dict[int, bytes] = {}
     # The last block may be shorter than the others.
     for band in (black[0], black[-1], *([drawn[0] | drawn[-1]] if drawn else [])):
         write_part(replace(part, data_window=band))
