@@ -1,6 +1,6 @@
 """The mattes of a removal: read from files, tracked from keys, or drawn."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -12,6 +12,7 @@ from cleanplate.api.track import Tracker, TrackKeys, add_tracker, has_markers, l
 from cleanplate.engine.errors import GraphError
 
 _SHUTTER = 0.5
+_SHADOW_ANALYSIS_SIZE = 400
 
 
 def add_tracks(
@@ -54,6 +55,14 @@ def add_shapes(
             parse_shapes([texts] if isinstance(texts, str) else texts), 1
         )
     ]
+
+
+def add_shadows(graph: Graph, inputs: Mapping[str, str | None], cuts: Sequence[int] | None) -> str:
+    """The mask with its subject's shadow, which is found along a rough flow of its own."""
+    add = partial(graph.add, analysis_size=_SHADOW_ANALYSIS_SIZE)
+    flow = add("rough_visible", "MeshFlowEstimate", inputs, **given(quality="draft", cuts=cuts))
+    flow = add("rough_motion", "MeshFlowComplete", {**inputs, "flow": flow})
+    return add("shadow", "Shadow", {**inputs, "flow": flow})
 
 
 def add_matte(

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, Literal
 
 from cleanplate.api.graph import Graph
-from cleanplate.api.mattes import add_matte, add_shapes, add_tracks
+from cleanplate.api.mattes import add_matte, add_shadows, add_shapes, add_tracks
 from cleanplate.api.parameters import File, Missing, given
 from cleanplate.api.track import Tracker, TrackKeys
 from cleanplate.engine.errors import GraphError
@@ -36,6 +36,7 @@ def remove_graph(
     colour_space: str | None = None,
     missing: Missing | None = None,
     missing_mattes: Missing | None = None,
+    shadows: bool = False,
     grow: float | None = None,
     feather: float | None = None,
     matte_mode: Literal["replace", "mix"] | None = None,
@@ -90,6 +91,9 @@ def remove_graph(
         "holdout": matte("holdout", holdouts, held, channel=holdout_channel),
         "surface": matte("surface", surface),
     }
+
+    if shadows:
+        inputs["mask"] = add_shadows(graph, inputs, cuts)
 
     def analyse(name: str, kind: str, more: Mapping[str, Any], **parameters: Any) -> str:
         size = _ANALYSIS_SIZES.get(quality or "")

@@ -76,6 +76,7 @@ def remove(
         Literal["error", "hold", "black"] | None,
         _matte("What a frame with no matte file gives.", show_default="error"),
     ] = None,
+    shadows: Annotated[bool, _matte("Also remove the shadow that the subject casts.")] = False,
     grow: Annotated[float | None, _matte("Grow the masks by this many pixels.")] = None,
     feather: Annotated[float | None, _matte("Soften outward by this many pixels.")] = None,
     matte_mode: Annotated[
@@ -136,6 +137,7 @@ def remove(
         colour_space=colour_space,
         missing=missing,
         missing_mattes=missing_mattes,
+        shadows=shadows,
         grow=grow,
         feather=feather,
         matte_mode=matte_mode,

@@ -43,7 +43,8 @@ def add_review(removal: Graph, output: File) -> None:
     fill = nodes["out"].inputs["source"]
     if "provenance" not in nodes:
         removal.add("provenance", "Provenance", {"fill": fill})
-    inputs = {"before": "plate", "after": fill, "mask": "mask", "provenance": "provenance"}
+    mask = nodes["fill"].inputs["mask"]
+    inputs = {"before": "plate", "after": fill, "mask": mask, "provenance": "provenance"}
     removal.add("review", _review(output, nodes["out"].parameters["path"]), inputs)
 
 

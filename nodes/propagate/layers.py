@@ -122,16 +122,18 @@ def subject(
         return behind, np.zeros_like(target.hole)
     sources, (pro, total) = gather_subject(ctx, target, steering)
     own = target.visible * subject_share(target.subject)
-    blend, weight = blend_sources(sources, target)
-    if steering.relight:
-        blend = seamless(blend, target.picture, own)
-    seen = share_of(weight, _POOR_WEIGHT)
-    layer = Layer(continued(blend, seen, target, own), share_of(weight, _FAIR_WEIGHT), seen)
     # Where no frame votes, the subject's outline is carried a little way in. A shadow's is not.
     guess = np.clip((target.subject - 0.45) / 0.4, 0, 1) * (1 - spread(behind.shadow[None], own)[0])
     cover = (pro + _GUESS_WEIGHT * guess) / (total + _GUESS_WEIGHT)
     # A half-hearted cover would be a ghost.
-    return layer, np.clip((cover - 0.5) * 1.6 + 0.5, 0, 1)
+    cover = np.clip((cover - 0.5) * 1.6 + 0.5, 0, 1)
+    # It joins all that it covers. Or a speck of subject at the edge would tint the whole layer.
+    edge = np.maximum(own, target.visible * cover)
+    blend, weight = blend_sources(sources, target)
+    if steering.relight:
+        blend = seamless(blend, target.picture, edge)
+    seen = share_of(weight, _POOR_WEIGHT)
+    return Layer(continued(blend, seen, target, edge), share_of(weight, _FAIR_WEIGHT), seen), cover
 
 
 def candidates(
