@@ -72,6 +72,16 @@ def invert(mesh: Floats) -> Floats:
     return inverse
 
 
+def motion_at(mesh: Floats, places: Floats) -> Floats:
+    """On the CPU: the motion at (n, 2) places within the picture, x and y from its corner."""
+    share, cell = np.modf(places / CELL)
+    (across, down), (x, y) = share.T, cell.T.astype(np.intp)
+    upper, lower = (
+        mesh[:, row, x] * (1 - across) + mesh[:, row, x + 1] * across for row in (y, y + 1)
+    )
+    return (upper * (1 - down) + lower * down).T
+
+
 def expand_rows(mesh: Floats, width: int, cell: float = CELL, left: int = 0) -> Floats:
     """The mesh at every pixel column, so that a warp reads it without gathering."""
     return stretch_rows(mesh, width, 1 / cell, (left + 0.5) / cell)

@@ -168,6 +168,13 @@ def clear_at(packed: Packed, mesh: Floats, wanted: Floats) -> Floats:
     return out
 
 
+def clear_points(packed: Packed, places: Floats) -> Flags:
+    """On the CPU: whether each of (n, 2) places, x and y from the picture's corner, is clear."""
+    within = ((places >= 0) & (places < packed.shape[::-1])).all(axis=1)
+    x, y = np.where(within[:, None], places, 0).astype(np.intp).T
+    return within & (packed[y, x] >> 56 != 0)
+
+
 @kernel
 def _warp_half(y: int, x: int, half: Grid, rows: Grid, out: Grid) -> None:
     from_y, from_x = destination(rows, y, x)

@@ -1,5 +1,8 @@
 """One frame's fill, from its layers."""
 
+from collections.abc import Sequence
+from functools import partial
+
 import numpy as np
 
 from cleanplate.engine.contract.context import Context
@@ -57,3 +60,23 @@ def make_fill(
     )
     colour = download(colour)
     return Fill(plate, region, hole.alpha, colour, confidence, source_frame, unseen, extra, offer)
+
+
+def widened(fill: Fill, hole: Matte, extras: Sequence[str]) -> Fill:
+    """The fill of a part of this hole, with zeros for the rest."""
+    wide = partial(reframed, held=fill.region, wanted=hole.region)
+    colour, confidence, origin, unseen = map(
+        wide, (fill.colour, fill.confidence, fill.source_frame, fill.unseen)
+    )
+    extra = {name: wide(fill.extra.get(name, fill.alpha)) for name in extras}
+    return Fill(
+        fill.plate,
+        hole.region,
+        hole.alpha,
+        colour,
+        confidence,
+        origin,
+        unseen,
+        extra,
+        fill.candidates,
+    )

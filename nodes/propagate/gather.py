@@ -41,13 +41,20 @@ _BACKGROUND_WEIGHING = _Weighing(ageing=0.4, choosiness=2.0)
 _SUBJECT_WEIGHING = _Weighing(ageing=0.7, choosiness=1.5)
 
 
+def line_up(ctx: Context, stop: Stop, picture: Pyramid, steering: Steering) -> Floats:
+    """Corrects the stop's mesh, from which the walk goes on, and gives it."""
+    theirs = ctx.fetch("pyramid", stop.donor.frame)[: len(picture)]
+    stop.chain.mesh, _ = realign(
+        picture, theirs, stop.chain.mesh, steering.effort.steps, _STIFFNESS
+    )
+    return stop.chain.mesh
+
+
 def _align(
     ctx: Context, target: Target, stop: Stop, picture: Pyramid, steering: Steering
 ) -> tuple[Source, Floats]:
     """The stop as a source, and how much of each of its pixels is subject."""
-    theirs = ctx.fetch("pyramid", stop.donor.frame)[: len(picture)]
-    mesh, _ = realign(picture, theirs, stop.chain.mesh, steering.effort.steps, _STIFFNESS)
-    stop.chain.mesh = mesh
+    mesh = line_up(ctx, stop, picture, steering)
     subject = subject_share(warp_half(resident(stop.flow.subject), mesh, target.hole.shape))
     return Source.warped(stop.donor, mesh, target), subject
 
@@ -104,7 +111,7 @@ def gather_background(ctx: Context, target: Target, steering: Steering) -> list[
 def gather_subject(ctx: Context, target: Target, steering: Steering) -> tuple[list[Source], Floats]:
     """The sources, and their votes: their weight for the subject at each pixel, and in all."""
     own = subject_share(target.subject)
-    picture = build_pyramid(grey_of(target.picture), target.visible * own, 3)
+    picture = target.foreground
     walk = Walk(ctx, target, target.hole * np.minimum(8 * target.subject, 1), SUBJECT, steering)
     sources, votes = [], zeros((2, *own.shape), own)
     for stop in walk:

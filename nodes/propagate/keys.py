@@ -29,7 +29,7 @@ from cleanplate.nodes.propagate.source import Donor
 from cleanplate.nodes.propagate.synthesis import synthesise
 from cleanplate.nodes.propagate.target import RING, Target, replacement
 from cleanplate.nodes.propagate.walk import Walk
-from cleanplate.nodes.propagate.wires import bridge_unseen
+from cleanplate.nodes.propagate.wires.finding import Wires, bridge_unseen
 
 KEY_INTERVAL = 16
 _MARGIN = 8
@@ -90,7 +90,7 @@ def keys_for(ctx: Context, extras: Sequence[str]) -> Keys:
 class MakeKeys(Scan[Key]):
     """Every few frames, makes a new key if part of the hole has nothing to draw on."""
 
-    version = 2
+    version = 3
     serialiser = record_serialiser(Key)
 
     steering: Steering
@@ -114,6 +114,8 @@ class MakeKeys(Scan[Key]):
             (ctx.fetch("keys", frame).donor(extras), 1.0) for frame in unchanged.latest.tolist()
         ]
         note_transparency(ctx, plate, hole, extras)
+        if (wires := Wires.find(ctx, hole, plate)) and not (hole := wires.rest).region:
+            return unchanged
         target = Target.around(ctx, hole)
         if _is_covered(ctx, target, self.steering, keys):
             return unchanged

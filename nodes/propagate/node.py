@@ -1,7 +1,6 @@
 """The Propagate node."""
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -19,13 +18,14 @@ from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Qualit
 from cleanplate.nodes.analysis.proxy import fetch_matte
 from cleanplate.nodes.propagate.clean_plates import PreparePaint, paint_over
 from cleanplate.nodes.propagate.extras import extra_channels
-from cleanplate.nodes.propagate.fill import make_fill
+from cleanplate.nodes.propagate.fill import make_fill, widened
 from cleanplate.nodes.propagate.keys import KEY_INTERVAL, MakeKeys
 from cleanplate.nodes.propagate.needs import propagation_needs
 from cleanplate.nodes.propagate.schedule import nearest_allowed
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.target import Target, replacement
-from cleanplate.nodes.propagate.wires import Wires
+from cleanplate.nodes.propagate.wires.filling import fill_wires
+from cleanplate.nodes.propagate.wires.finding import Wires
 
 _NOTHING_TO_FILL = "the mask is empty or held out on some frames, which are left as they are"
 
@@ -124,13 +124,17 @@ class Propagate(PlateNode):
         if not hole.region:
             ctx.note(_NOTHING_TO_FILL)
             return Fill.empty(plate)
-        wires = Wires.find(hole, plate)
-        hole = wires.hole if wires else hole
-        target = Target.around(ctx, hole)
-        fill = make_fill(ctx, plate, hole, target, self._steering, self.candidates)
+        wires, target = Wires.find(ctx, hole, plate), Target.around(ctx, hole)
+        if wires is None or self.candidates:
+            fill = make_fill(ctx, plate, hole, target, self._steering, self.candidates)
+        elif wires.rest.region:
+            around = Target.around(ctx, wires.rest)
+            fill = make_fill(ctx, plate, wires.rest, around, self._steering, candidates=False)
+        else:
+            fill = Fill.empty(plate)
         if wires:
-            wires.join(ctx, fill, target.exposure)
-            fill = replace(fill, alpha=wires.alpha)
+            fill = widened(fill, hole, extra_channels(plate, self.channels))
+            fill_wires(ctx, wires, target, self._steering, fill)
         if self.clean_plate_frames:
             paint_over(ctx, fill, target, self.clean_plate_frames, self.relight)
         return fill

@@ -73,6 +73,11 @@ class Target:
         """What is visible and is not the subject, for aligning to."""
         return build_pyramid(grey_of(self.picture), self.visible * (self.subject < 0.5), 3)
 
+    @property
+    def foreground(self) -> Pyramid:
+        """What is visible of the subject."""
+        return build_pyramid(grey_of(self.picture), self.visible * subject_share(self.subject), 3)
+
     @classmethod
     def around(cls, ctx: Context, hole: Matte) -> Target:
         layout: Layout = ctx.fetch("layout")

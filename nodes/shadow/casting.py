@@ -34,7 +34,6 @@ class Cast:
 
 
 class FindCast(PerFrame[Cast]):
-    version = 3
     serialiser = record_serialiser(Cast)
 
     def frames_needed(self, ctx: Context) -> Needs:

@@ -40,7 +40,8 @@ class Darkening:
 
         own, visible = _stops(target.picture), download(target.visible) > 0
         own_grey = own.mean(axis=0)
-        plain, wary = [], []
+        plain: list[Floats] = []
+        wary: list[Floats] = []
         for source in _sources(ctx, target):
             theirs, clear = _stops(source.picture), download(source.clear) > 0
             grey, shaded = theirs.mean(axis=0), _is_shade(theirs - own)

@@ -44,6 +44,12 @@ NODES = {
         (WithDepth, {"source": "shot.plate"}, {}),
         ("Propagate", {**MOVED, "source": "n0"}, {"channels": ["Z"]}),
     ],
+    "wire": [
+        ("Shape", {"source": "shot.plate"}, {"kind": "wire", "points": [0, 20, 320, 150]}),
+        ("Matte", {"mattes": ["n0", "shot.matte"]}, {}),
+        ("Propagate", {**MOVED, "mask": "n1"}, {}),
+    ],
+    "shadow": [("Shadow", MOVED, {}), ("Propagate", {**MOVED, "mask": "n0"}, {})],
     "stmap": [("STMap", MOVED, {})],
     "polish": [("Propagate", MOVED, {"candidates": True}), ("Polish", {"fill": "n0"}, {})],
     "vrn": [("VRNInpaint", MOVED, {})],

@@ -4,7 +4,7 @@ import pytest
 
 from cleanplate.api import GraphError, NodeError
 from cleanplate.engine.values.mesh_flow import Layout
-from cleanplate.nodes.analysis.pieces import islands, pieces
+from cleanplate.nodes.analysis.pieces import islands
 from cleanplate.nodes.propagate.blend import blend_sources, seamless
 from cleanplate.nodes.propagate.source import Source
 from cleanplate.nodes.propagate.target import Target
@@ -296,46 +296,6 @@ def test_a_proxy_render_is_the_fill_at_that_scale(tmp_path):
     image = fill.composite()
     small = cv2.resize(shot.truth[6], None, fx=0.5, fy=0.5, interpolation=cv2.INTER_AREA)
     assert decibels(image.linear(image.data_window), small, disc()[::2, ::2]) > 32
-
-
-def wire(top=10, width=2):
-    return cv2.line(np.zeros(SIZE, np.float32), (0, top), (SIZE[1], top + 80), 1.0, width)
-
-
-def test_a_wire_that_sticks_to_the_scene_is_bridged_from_its_sides(tmp_path):
-    assert Shot(tmp_path, pan(3, speed=(0, 0)), wire(width=1)).scores().min() > 37
-
-
-def test_a_creeping_wire_keeps_what_a_key_frame_saw(tmp_path):
-    assert Shot(tmp_path, pan(3, speed=(0.3, 1.4)), wire()).scores()[1:].min() > 37
-
-
-def test_a_moving_wire_keeps_the_fine_detail_that_other_frames_show(tmp_path):
-    scene = texture(finest=0.5)[: SIZE[0], : SIZE[1]]
-    shot = Shot(tmp_path, [scene] * 3, [wire(top) for top in (0, 14, 28)])
-    assert shot.scores(regrain=False).min() > 40
-
-
-def test_a_wire_takes_nothing_from_a_holdout_or_nan_beside_it(tmp_path):
-    post = disc(88, 50, 9) * (wire() == 0)
-    results = []
-    for name, value in {"dark": 0, "bright": 50}.items():
-        truth = pan(2, speed=(0, 0))
-        for frame in truth:
-            frame[post > 0], frame[:, 30] = value, np.nan
-        shot = Shot(tmp_path / name, truth, wire())
-        results.append(shot.clean(holdouts=save(tmp_path / "post.exr", post))[0][wire() > 0])
-    assert np.isfinite(results).all()
-    np.testing.assert_array_equal(*results)
-
-
-def test_a_slanting_wire_is_worked_on_in_small_pieces():
-    active = cv2.line(np.zeros((1080, 1920), np.uint8), (0, 0), (1919, 1079), 1, 3) > 0
-    covered = np.zeros(active.shape, int)
-    for piece in pieces(active, 256):
-        covered[piece.top : piece.bottom, piece.left : piece.right] += 1
-    assert covered.max() == covered[active].min() == 1
-    assert covered.mean() < 0.08
 
 
 def test_a_seam_is_measured_on_the_sources_that_fill_the_hole():

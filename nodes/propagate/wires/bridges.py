@@ -1,6 +1,7 @@
 """Interpolates across a thin hole, along the lines of the picture on its two sides."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 from numpy.typing import NDArray
@@ -12,8 +13,7 @@ from cleanplate.kernels.proxy import Flags
 Indices = NDArray[np.intp]
 
 _FURTHEST = 16
-_NARROW, _WIDE = 7, 14
-"""The lengths between which a bridge goes from unseen to a soft band."""
+_FAR = 0.3
 
 
 @dataclass(frozen=True, eq=False)
@@ -29,8 +29,8 @@ class Bridges:
     """Their distance, which is infinite if a side has no known pixel."""
 
     @classmethod
-    def over(cls, thin: Flags, known: Flags) -> Bridges:
-        """For those thin pixels that have known ones on both sides."""
+    def over(cls, thin: Flags, known: Flags, longest: float) -> Bridges:
+        """For those thin pixels that have known ones on both sides, no further apart than this."""
         pixels, padded = np.flatnonzero(thin), np.pad(known, _FURTHEST + 1)
         width, stride = known.shape[1], padded.shape[1]
         rows, columns = np.divmod(pixels, width)
@@ -54,13 +54,13 @@ class Bridges:
         # A direction that is no bridge has no weight, but must not read what is hidden.
         shortest = sides[lengths.argmin(axis=0), :, each].T
         sides = np.where(np.isfinite(lengths)[:, None], sides, shortest)
-        kept = np.isfinite(lengths).any(axis=0)
+        kept = lengths.min(axis=0) <= longest
         return cls(pixels[kept], sides[..., kept], shares[:, kept], lengths[:, kept])
 
-    @property
-    def narrowness(self) -> Floats:
-        """1 where a bridge can stand in for texture, down to 0 where it would show."""
-        return np.clip((_WIDE - self.lengths.min(axis=0)) / (_WIDE - _NARROW), 0, 1)
+    def among(self, flat: Indices) -> Bridges:
+        """With each pixel known by its position in a sorted list of flat indices."""
+        pixels, sides = flat.searchsorted(self.pixels), flat.searchsorted(self.sides)
+        return replace(self, pixels=pixels, sides=sides)
 
     def weights(self, values: Floats) -> Floats:
         """Of each direction, given (directions, 4, pixels, n) values at the sides, colour first."""
@@ -79,3 +79,11 @@ class Bridges:
         curves = np.clip(curves, values.min(axis=1), values.max(axis=1))
         mean: Floats = (curves * weights[..., None]).sum(axis=0)
         return mean
+
+    @cached_property
+    def nearness(self) -> Floats:
+        """Weights, shaped as `sides`, that interpolate linearly and so add little grain."""
+        before, after = 1 - self.shares, self.shares
+        along = np.stack([_FAR * before, (1 - _FAR) * before, (1 - _FAR) * after, _FAR * after], 1)
+        lines = self.lengths**-2
+        return along * (lines / lines.sum(axis=0))[:, None]
