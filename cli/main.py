@@ -14,6 +14,7 @@ from typing import Annotated
 import typer
 
 from cleanplate import cli
+from cleanplate.cli.log import write_log
 
 FAILED = 1
 BAD_REQUEST = 2
@@ -71,5 +72,4 @@ class _Notes(logging.Handler):
 
 def _say(label: str, message: str) -> None:
     """Every line starts with the label, so that no name can pass for an order to a farm."""
-    # sys.stderr is looked up each time: progress bars replace it, to keep lines above them.
-    sys.stderr.write("".join(f"{label}: {line}\n" for line in message.splitlines()))
+    write_log("".join(f"{label}: {line}\n" for line in message.splitlines()))

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 from dataclasses import asdict
 from typing import TYPE_CHECKING, Literal
 
+from cleanplate.cli.log import write_log
+
 if TYPE_CHECKING:
     from cleanplate.api import Progress
 
@@ -87,4 +89,4 @@ class _Lines:
         elif state.done == state.total or now - self._printed >= SECONDS_BETWEEN_LINES:
             self._printed = now
             seconds = now - self._started
-            sys.stderr.write(f"{state.stage}: {state.done}/{state.total} in {seconds:.1f} s\n")
+            write_log(f"{state.stage}: {state.done}/{state.total} in {seconds:.1f} s\n")

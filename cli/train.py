@@ -6,6 +6,7 @@ from typing import Annotated, Literal
 from typer import Argument, Option
 
 from cleanplate.cli.progress import show_progress
+from cleanplate.cli.stopping import cancelled_by_sigterm
 
 
 def train(
@@ -84,4 +85,4 @@ def train(
     from cleanplate.training import run
 
     with show_progress() as progress:
-        run.train(request, progress)
+        run.train(request, progress, cancelled_by_sigterm)

@@ -44,13 +44,14 @@ class Pool:
             self._unfinished += change
 
 
-def share[T](work: Callable[[T], object], blocks: Sequence[T]) -> None:
-    """Runs `work` on every block. The caller takes part, so a busy pool cannot deadlock it."""
-    remaining = iter(blocks)
+def share[T, R](work: Callable[[T], R], blocks: Sequence[T]) -> list[R]:
+    """Maps `work` over the blocks. The caller takes part, so a busy pool cannot deadlock it."""
+    remaining = enumerate(blocks)
+    results: dict[int, R] = {}
 
     def drain() -> None:
-        for block in remaining:
-            work(block)
+        for index, block in remaining:
+            results[index] = work(block)
 
     helpers: list[Future[None]] = []
     if pool := _current.get():
@@ -62,3 +63,4 @@ def share[T](work: Callable[[T], object], blocks: Sequence[T]) -> None:
         for helper in helpers:
             if not helper.cancel():
                 helper.result()
+    return [results[index] for index in range(len(blocks))]

@@ -51,10 +51,9 @@ class Regrain(PlateNode):
 
     def render(self, ctx: Context) -> Fill:
         fill: Fill = ctx.fetch("fill")
-        if not (fill.region and self.amount):
+        if not (self.amount and (wanted := fill.alpha > 0).any()):
             return fill
         exposure = ctx.fetch("proxy").exposure
-        wanted = fill.alpha > 0
         holes = [hole.moved(fill.region.left, fill.region.top) for hole in islands(wanted, BLOCK)]
         grain = _measure(ctx, [hole.grown(_AROUND) for hole in holes], exposure)
         if grain is None:
@@ -139,13 +138,12 @@ def _visible(ctx: Context, frame: int, corners: np.ndarray) -> Flags:
 
 def _blocks(ctx: Context, frame: int, corners: np.ndarray, exposure: float) -> Floats:
     """Read a band of rows at a time, so that the file's rows between the holes are not decoded."""
-    blocks = np.empty((corners.shape[1], 3, BLOCK, BLOCK), np.float32)
+    cuts = []
     bands = (corners[0] - corners[0].min()) // _BAND
     for band in np.unique(bands):
         own = corners[:, bands == band]
         (top, left), (bottom, right) = own.min(axis=1), own.max(axis=1) + BLOCK
         pixels = linear_on_device(ctx, frame, Region(int(left), int(top), int(right), int(bottom)))
         y, x = upload((own - [[top], [left]])[..., None] + np.arange(BLOCK))
-        cut = pixels[y[:, :, None], x[:, None]].transpose(0, 3, 1, 2)
-        blocks[bands == band] = download(encode(cut, exposure))
-    return blocks
+        cuts.append(pixels[y[:, :, None], x[:, None]].transpose(0, 3, 1, 2))
+    return download(encode(np.concatenate(cuts), exposure))[bands.argsort(kind="stable").argsort()]

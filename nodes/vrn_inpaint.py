@@ -126,7 +126,7 @@ def _with_fill(ctx: Context, target: Target, view: NetworkView, fill: Fill) -> T
     # In full, so that nothing under a soft matte shows through.
     whole = fill.plate.patched(fill.region, (fill.alpha > 0).astype(np.float32), fill.colour)
     picture, visible = view.picture(whole, hidden)
-    return replace(target, picture=upload(picture), visible=upload(visible))
+    return replace(target, picture=upload(picture), hidden=upload(1 - visible))
 
 
 def _references(ctx: Context, target: Target) -> list[Source | None]:

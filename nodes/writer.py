@@ -76,7 +76,7 @@ class Writer(Node):
     def writes_in_order(self) -> bool:
         return is_movie(self.path)
 
-    def begin_sequence(self, frames: Sequence[int]) -> None:
+    def check_frames(self, frames: Sequence[int]) -> None:
         if is_movie(self.path) and frames[-1] - frames[0] >= len(frames):
             raise GraphError(f"{self.path} is a movie, so its frames must have no gaps")
 

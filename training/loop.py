@@ -6,6 +6,7 @@ import time
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import partial
+from threading import Event
 
 import numpy as np
 import torch
@@ -60,8 +61,10 @@ class Trainer:
     def _placed(self, examples: Batch) -> Batch:
         return {name: tensor.to(self.device) for name, tensor in examples.items()}
 
-    def run(self, budget: Budget, workers: int = 0) -> Iterator[tuple[Stage, float]]:
-        """Trains until the budget is spent, and gives the stage and the loss after each step."""
+    def run(
+        self, budget: Budget, workers: int = 0, cancel: Event | None = None
+    ) -> Iterator[tuple[Stage, float]]:
+        """Trains until the budget is spent or it is cancelled. Gives each step's stage and loss."""
         examples = partial(_examples, self.course, self.seed, processes.rank())
         workers = 0 if self.course.on_device else workers
         batches = results(examples, itertools.count(self.tally.step), workers)
@@ -70,14 +73,18 @@ class Trainer:
             stage = self._stage_at(spent)
             loss = self._step(self._placed(next(batches)), stage, _rate_at(spent))
             # Averaged, so that every process sees the same clock and stops on the same step.
-            shared = torch.tensor([loss, time.monotonic() - started], device=self.device)
-            loss, seconds = processes.averaged(shared).tolist()
+            own = [loss, time.monotonic() - started, bool(cancel and cancel.is_set())]
+            loss, seconds, asked = processes.averaged(
+                torch.tensor(own, device=self.device)
+            ).tolist()
             if not math.isfinite(loss):
                 raise CleanplateError(f"training diverged at step {self.tally.step + 1}")
             self.tally.step += 1
             self.tally.seconds += seconds
             self.tally.cpu_seconds += time.process_time() - cpu_started
             yield stage, loss
+            if asked:
+                return
 
     def _stage_at(self, spent: float) -> Stage:
         """A slow step may outlast a short stage's share of the clock, but none is skipped."""

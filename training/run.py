@@ -5,15 +5,17 @@ import os
 import time
 import zlib
 from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
 from dataclasses import asdict
 from pathlib import Path
+from threading import Event
 
 import cv2
 import numpy as np
 import torch
 from torch import nn
 
-from cleanplate.api import CleanplateError, GraphError, Progress, write_file
+from cleanplate.api import Cancelled, CleanplateError, GraphError, Progress, write_file
 from cleanplate.networks import catalogue, weights
 from cleanplate.training import checkpoint, processes
 from cleanplate.training.courses.choice import course_for
@@ -29,8 +31,15 @@ VALIDATION_BATCHES = 8
 log = logging.getLogger("cleanplate")
 
 
-def train(request: Request, progress: Callable[[Progress], None] = lambda _: None) -> None:
-    """Takes up the checkpoint beside the output, if there is one."""
+def train(
+    request: Request,
+    progress: Callable[[Progress], None] = lambda _: None,
+    cancellable: Callable[[], AbstractContextManager[Event | None]] = nullcontext,
+) -> None:
+    """Takes up the checkpoint beside the output, if there is one.
+
+    `cancellable` is entered once there are steps to lose. Its event saves them and stops the run.
+    """
     device = _device(request.device)
     if request.threads:
         torch.set_num_threads(request.threads)
@@ -66,15 +75,19 @@ def train(request: Request, progress: Callable[[Progress], None] = lambda _: Non
     if request.workers:
         for done in course.prepare(request.workers):
             progress(done)
-    with processes.joined(device):
+    with processes.joined(device), cancellable() as cancel:
         report = _Report(request, preset, trainer, lambda: checkpoint.dump(trainer, identity))
-        _run(trainer, _budget(request), report, progress)
+        _run(trainer, _budget(request), report, progress, cancel)
 
 
 def _run(
-    trainer: Trainer, budget: Budget, report: _Report, progress: Callable[[Progress], None]
+    trainer: Trainer,
+    budget: Budget,
+    report: _Report,
+    progress: Callable[[Progress], None],
+    cancel: Event | None,
 ) -> None:
-    steps = trainer.run(budget, report.request.workers)
+    steps = trainer.run(budget, report.request.workers, cancel)
     if processes.rank():
         for _ in steps:
             pass
@@ -95,6 +108,8 @@ def _run(
             progress(Progress("training, %", percent, 100))
     if current:
         report.save(current.name, losses)
+    if budget.spent(trainer.tally) < 1:
+        raise Cancelled(f"stopped at step {trainer.tally.step}; run it again to resume")
     report.finish()
 
 

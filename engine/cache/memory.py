@@ -9,6 +9,8 @@ from typing import Any, cast
 
 import numpy as np
 
+from cleanplate.engine.cache.heap import Heap
+
 ENTRY_BYTES = 1024
 """Charged for every entry, so that values without arrays are evicted too."""
 
@@ -25,6 +27,7 @@ class MemoryCache:
     def __init__(self, budget: int) -> None:
         self.budget = budget
         self.used = 0
+        self._heap = Heap()
         self._lock = Lock()
         self._entries: OrderedDict[Hashable, tuple[Any, Buffers]] = OrderedDict()
         self._flights: dict[Hashable, Future[Any]] = {}
@@ -75,8 +78,11 @@ class MemoryCache:
             for identity, (_, size) in buffers.items():
                 self.used += 0 if identity in self._holders else size
                 self._holders[identity] += 1
+            before = self.used
             while self.used > self.budget and self._entries:
                 self._evict(next(iter(self._entries)))
+            freed = before - self.used
+        self._heap.note_freed(freed)
 
     def _evict(self, key: Hashable) -> None:
         _, buffers = self._entries.pop(key)

@@ -82,6 +82,9 @@ class Node(BaseModel, ABC):
         """Whether this writer puts all its frames in one file, such as a movie."""
         return False
 
+    def check_frames(self, frames: Sequence[int]) -> None:
+        """Raises `GraphError` for frames that this writer cannot take, before any work is done."""
+
     def open_in_order(self, frames: Sequence[int]) -> AbstractContextManager[Callable[[Any], None]]:
         """Opens that file, and gives the function that appends a frame to it.
 

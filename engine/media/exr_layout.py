@@ -97,6 +97,13 @@ class ExrLayout:
             raise IrregularFile from error
 
 
+def payloads_of_band(path: Path, band: Region, rows: int) -> dict[int, bytes]:
+    """By top row, from a file that holds only this band, in blocks of so many rows."""
+    with path.open("rb") as file:
+        found = ExrLayout(file).payloads([Blocks(band.top, band.bottom, rows)])
+        return {top: payload for _, top, payload in found}
+
+
 def write_blocks(path: Path, header: bytes, count: int, blocks: Iterable[bytes]) -> None:
     """A whole file: the header, the table of where each block lies, and the blocks."""
     with path.open("wb") as file:

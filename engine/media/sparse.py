@@ -6,7 +6,7 @@ from functools import reduce
 from operator import or_
 from pathlib import Path
 
-from cleanplate.engine.media.exr_layout import Blocks, ExrLayout, write_blocks
+from cleanplate.engine.media.exr_layout import Blocks, ExrLayout, payloads_of_band, write_blocks
 from cleanplate.engine.media.part import Part, strips_over
 from cleanplate.engine.media.stores import ArrayStore
 
@@ -35,11 +35,10 @@ def write_sparse(
     # The last block may be shorter than the others.
     for band in (black[0], black[-1], *([drawn[0] | drawn[-1]] if drawn else [])):
         write_part(replace(part, data_window=band))
-        with path.open("rb") as file:
-            layout = ExrLayout(file)
-            found = layout.payloads([Blocks(band.top, band.bottom, rows)])
-            payloads |= {top: payload for _, top, payload in found}
-            header = layout.header(window)
+        payloads |= payloads_of_band(path, band, rows)
+    with path.open("rb") as file:
+        layout = ExrLayout(file)
+        header = layout.header(window)
     tops = Blocks(window.top, window.bottom, rows).tops
     blocks = (layout.block(0, top, payloads.get(top, payloads[black[0].top])) for top in tops)
     write_blocks(path, header, len(tops), blocks)

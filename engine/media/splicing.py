@@ -10,7 +10,13 @@ from pathlib import Path
 
 import numpy as np
 
-from cleanplate.engine.media.exr_layout import Blocks, ExrLayout, IrregularFile, write_blocks
+from cleanplate.engine.media.exr_layout import (
+    Blocks,
+    ExrLayout,
+    IrregularFile,
+    payloads_of_band,
+    write_blocks,
+)
 from cleanplate.engine.media.file_store import FileStore, display_window_of
 from cleanplate.engine.media.part import Part
 from cleanplate.engine.media.stores import unpatched
@@ -46,10 +52,8 @@ def splice(image: Image, path: Path, write_part: Callable[[Part], None]) -> bool
         for number, (part, source) in enumerate(zip(image.parts, sources, strict=True)):
             for band in _changed_bands(part, source):
                 write_part(replace(part, data_window=band))
-                with path.open("rb") as file:
-                    blocks = replace(source.blocks, top=band.top, bottom=band.bottom)
-                    for _, top, payload in ExrLayout(file).payloads([blocks]):
-                        fresh[number, top] = payload
+                for top, payload in payloads_of_band(path, band, source.blocks.rows).items():
+                    fresh[number, top] = payload
             source.store.verify()  # Or damage would be copied unnoticed.
         _assemble(first.path, path, [source.blocks for source in sources], fresh)
     except IrregularFile:

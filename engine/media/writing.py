@@ -77,8 +77,7 @@ def _write_in_pieces(
     if as_it_was and splice(image, path, write_quickly):
         return True
     part, *others = image.parts
-    header = output_header(image, part, EXR, compression)
-    if others or not is_top_down(header):
+    if others or not is_top_down(header := output_header(image, part, EXR, compression)):
         return False
     method = header.get_string_attribute("compression")
     return write_sparse(part, method, path, partial(write_part, compression))

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Any, Self
 
 from cleanplate.engine.contract.ports import PortType
-from cleanplate.engine.errors import GraphError, NodeError
+from cleanplate.engine.errors import CleanplateError, GraphError, NodeError
 from cleanplate.engine.graph.check import CheckedNode, Port, check, find_port
 from cleanplate.engine.graph.declaration import GraphDeclaration
 from cleanplate.engine.graph.names import unknown
@@ -105,7 +105,7 @@ class Session:
     def writes(self, frames: FrameRequest | None = None) -> dict[str, Sequence[int]]:
         """The frames that `render` would give each writer. Refuses what `render` would refuse."""
         writes = self._share_out(frames)
-        self._refuse_overwrites(writes)
+        self._check_writes(writes)
         check_needs(dict(self.sinks(writes).items()))
         return writes
 
@@ -117,7 +117,7 @@ class Session:
         """Renders these frames of these writers. `resume` skips those that are done."""
         for node in writes:
             self.frames(node)  # Refuses a name that is not in the graph.
-        self._refuse_overwrites(writes)
+        self._check_writes(writes)
         if self._workspace.settings.device == "auto":
             self._workspace.note(self._workspace.device_choice)
         sinks = self.sinks(writes)
@@ -154,8 +154,11 @@ class Session:
             raise GraphError(f"the shot has frames {shot}, and not {describe_frames(outside)}")
         return {name: frames for name, frames in writes.items() if frames}
 
-    def _refuse_overwrites(self, writes: Mapping[str, Sequence[int]]) -> None:
+    def _check_writes(self, writes: Mapping[str, Sequence[int]]) -> None:
         targets = {self.sites[name]: frames for name, frames in writes.items()}
+        for site, frames in targets.items():
+            with blame(site.name, None, CleanplateError):
+                site.node.check_frames(frames)
         refuse_overwrites(self.sites.values(), targets, self._graph.file)
 
     def _add(self, node: CheckedNode) -> None:

@@ -1,6 +1,7 @@
 """The frame being filled, as analysis sees it: a crop of its proxy around the holes."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -59,14 +60,17 @@ class Target:
     crop: Region
     exposure: float
     picture: Floats
-    visible: Floats
-    """1 where the whole pixel can be seen, else 0."""
     hole: Floats
     """1 where any of the pixel is to be filled, else 0."""
     hidden: Floats
     """The share of each pixel that cannot be seen."""
     subject: Floats
     """The likelihood of the subject layer, which near a subject reaches into the hole."""
+
+    @cached_property
+    def visible(self) -> Floats:
+        """1 where the whole pixel can be seen, else 0."""
+        return (self.hidden == 0).astype(np.float32)
 
     @property
     def background(self) -> Pyramid:
@@ -89,6 +93,5 @@ class Target:
         corner = crop.top / 2 - 0.25, crop.left / 2 - 0.25
         likelihood = resident(fetch_flow(ctx, ctx.frame).subject)
         subject = resample(likelihood[None], crop.shape, 0.5, *corner)[0]
-        seen = (visible == 1).astype(np.float32)
         holes = flags.astype(np.float32)
-        return cls(layout, crop, proxy.exposure, picture, seen, holes, 1 - visible, subject)
+        return cls(layout, crop, proxy.exposure, picture, holes, 1 - visible, subject)

@@ -43,6 +43,19 @@ def polygon(points: np.ndarray, window: Region) -> Matte:
     return Matte.from_array(0.5 + np.where(inside, nearest, -nearest), region, window)
 
 
+def ellipse(corners: np.ndarray, window: Region) -> Matte:
+    """Within two opposite corners."""
+    region, middle = _bounds(corners, 0) & window, corners.mean(axis=0)
+    across, down = np.maximum(np.abs(corners[1] - middle), 1e-3).astype(np.float32)
+    x = (np.arange(region.left, region.right) + 0.5 - middle[0]).astype(np.float32) / across
+    y = (np.arange(region.top, region.bottom) + 0.5 - middle[1]).astype(np.float32)[:, None] / down
+    radius = np.sqrt(x * x + y * y) + 1e-9
+    slope = np.sqrt(np.square(x / across) + np.square(y / down)) / radius + 1e-9
+    # As for a line, so that one thinner than a pixel is faint and not a pixel wide.
+    inside = np.minimum((1 - radius) / slope, 0.5) + np.minimum((1 + radius) / slope, 0.5)
+    return Matte.from_array(inside, region, window)
+
+
 def curve_through(points: np.ndarray) -> np.ndarray:
     """Points along a smooth curve. Tangents follow the chords' lengths, so it does not loop."""
     points = points[np.r_[True, np.diff(points, axis=0).any(axis=1)]]

@@ -12,9 +12,8 @@ from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.region import Region
 from cleanplate.engine.values.types import IMAGE, MATTE
 from cleanplate.nodes.analysis.plate_node import require_in_shot
-from cleanplate.nodes.shape.drawing import curve_through, polygon, strokes
+from cleanplate.nodes.shape.drawing import curve_through, ellipse, polygon, strokes
 
-_ELLIPSE_SIDES = 256
 _POINTS = {"box": (2, 2), "ellipse": (2, 2), "polygon": (3, 1000), "wire": (2, 1000)}
 """The least and most that each kind takes."""
 
@@ -76,10 +75,8 @@ class Shape(Node):
             curve = curve_through(points)
             radii = np.full(len(curve) - 1, self.width * ctx.scale / 2)
             return strokes(curve[:-1], curve[1:], radii, window)
+        if self.kind == "ellipse":
+            return ellipse(points, window)
         if self.kind == "box":
             points = points.ravel()[[[0, 1], [2, 1], [2, 3], [0, 3]]]
-        elif self.kind == "ellipse":
-            angles = np.linspace(0, 2 * np.pi, _ELLIPSE_SIDES, endpoint=False)
-            circle = np.column_stack([np.cos(angles), np.sin(angles)])
-            points = points.mean(axis=0) + circle * (points[1] - points[0]) / 2
         return polygon(points, window)

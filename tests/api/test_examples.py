@@ -59,7 +59,8 @@ def test_the_farm_example_removes_and_upscales_under_openjd(tmp_path):
     command = [Path(sysconfig.get_path("scripts"), "openjd"), "run", tmp_path / "job.yaml"]
     ran = subprocess.run(command, capture_output=True, text=True)
     assert ran.returncode == 0, ran.stdout
-    expected = upscale_arrays(remove_arrays(shot.frames, shot.mattes, first=1001), 2)
+    clean = remove_arrays(shot.frames, shot.mattes, first=1001, grow=8, shadows=True)
+    expected = upscale_arrays(clean, 2)
     np.testing.assert_array_equal(load_frames(shot.output), expected)
 
 

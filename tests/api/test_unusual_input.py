@@ -72,8 +72,9 @@ def test_a_plate_may_change_its_size(tmp_path):
     plates = [frame * (1 - hole[..., None]) for frame, hole in zip(truth, holes, strict=True)]
     _, after = remove(tmp_path, plates, tmp_path / "mask.#.exr")
     assert min(map(decibels, after, truth, holes, strict=True)) > 30
-    with pytest.raises(CleanplateError, match=r"mask.1.exr is 64x48, but .*000[34].exr is 96x64"):
-        remove(tmp_path, plates, tmp_path / "mask.1.exr")
+    graph = remove_graph(tmp_path / "plate.####.exr", tmp_path / "mask.1.exr", tmp_path / "x.#.exr")
+    with pytest.raises(CleanplateError, match=r"mask.1.exr is 64x48, but .*0003.exr is 96x64"):
+        graph.render(threads=1)
 
 
 def test_an_inverted_mask_is_pointed_out_and_can_be_turned(tmp_path, caplog):

@@ -159,3 +159,13 @@ def test_every_command_has_the_option_that_a_gaps_error_names(tmp_path, cleanpla
     }[command]
     assert "set missing to hold" in cleanplate(command, *words)[2]
     assert cleanplate(command, *words, "--missing", "hold")[0] == 0
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="it needs a device that is full")
+def test_a_log_that_cannot_be_written_does_not_stop_a_render(tmp_path):
+    for frame in (1, 2):
+        save(tmp_path / f"in.{frame}.exr", np.ones((16, 16, 3), np.float32))
+    words = ["remove", "in.#.exr", "--box", "4,4,9,9", "--output", "out.#.exr"]
+    with open("/dev/full", "w") as full:
+        subprocess.run([*PROGRAM, *words], cwd=tmp_path, stderr=full)
+    assert len(list(tmp_path.glob("out.*"))) == 2

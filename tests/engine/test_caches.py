@@ -1,8 +1,10 @@
+import platform
 from dataclasses import dataclass
 
 import numpy as np
 import pytest
 
+from cleanplate.engine.cache import heap
 from cleanplate.engine.cache.digest import digest
 from cleanplate.engine.cache.disk import DiskCache, as_stored
 from cleanplate.engine.cache.memory import ENTRY_BYTES, MemoryCache
@@ -93,3 +95,15 @@ def test_a_key_tells_arrays_apart():
     zeros = np.zeros(4, np.float32)
     arrays = zeros, zeros.reshape(2, 2), zeros.view(np.int32), zeros + 1
     assert len({digest(array) for array in (*arrays, zeros.copy())}) == 4
+
+
+@pytest.mark.skipif(platform.libc_ver()[0] != "glibc", reason="only glibc's heap is trimmed")
+def test_what_is_evicted_from_between_kept_values_goes_back_to_the_system():
+    cache, kept = MemoryCache(100 << 20), []
+    for key in range(1000):
+        cache.get(key, np.ones, 100_000, np.uint8)
+        kept.append(np.ones(4000, np.uint8))
+    before = heap._resident()
+    # Never written, so it displaces the others and takes no pages of its own.
+    cache.get("large", np.empty, 99 << 20, np.uint8)
+    assert before - heap._resident() > 50 << 20

@@ -12,7 +12,7 @@ import numpy as np
 import pytest
 import yaml
 
-from cleanplate.api import Graph, write_job
+from cleanplate.api import Graph, GraphError, write_job
 from cleanplate.networks.catalogue import shipped
 
 from support.files import pixels_of, save
@@ -230,3 +230,11 @@ def test_a_job_overwrites_only_a_job(cleanplate, farm, folder, name):
 def test_the_default_program_is_this_one(farm):
     line = ElementTree.parse(farm("opencue")).find("job/layers/layer/cmd").text
     assert shlex.split(line)[0] == shutil.which("cleanplate", path=sys.prefix + "/bin")
+
+
+def test_a_movie_with_gaps_is_refused_when_the_job_is_made(folder):
+    graph = Graph()
+    graph.add("plate", "Reader", path=folder / "in.#.exr")
+    graph.add("out", "Writer", {"source": "plate"}, path=folder / "out.mov")
+    with pytest.raises(GraphError, match=r"out: .* must have no gaps"):
+        write_job(graph, "openjd", folder / "job.yaml", frames="1,3")

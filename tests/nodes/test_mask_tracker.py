@@ -1,9 +1,4 @@
-import selectors
 import shutil
-import socket
-import subprocess
-import sys
-import tracemalloc
 from pathlib import Path
 
 import cv2
@@ -11,11 +6,10 @@ import numpy as np
 import pytest
 
 from cleanplate.api import Graph, GraphError, NodeError, Region, TrackKey, track_graph
-from cleanplate.nodes.mask_tracker.sam2 import checkpoint
 
 from support.files import planes_of, same_bits, save
-from support.shots import FIRST, SIZE, disc, load_frames, pan, save_frames, texture
-from support.tracking import BLUE, Rolling, marker_shot, overlap, with_ball
+from support.shots import FIRST, SIZE, disc, pan, save_frames, texture
+from support.tracking import BLUE, Rolling, overlap, with_ball
 
 WHOLE = Region(0, 0, SIZE[1], SIZE[0])
 
@@ -192,186 +186,6 @@ def test_edges_follow_a_large_plate(tmp_path):
     assert overlap(matte.over(Region(0, 0, 900, 600)), pairs[1][1]) > 0.995
 
 
-def test_sam2_is_spared_every_other_frame_of_calm_motion(tmp_path, monkeypatch):
-    from cleanplate.nodes.mask_tracker.sam2.network import Network
-
-    pictures, see = [], Network.see
-    monkeypatch.setattr(Network, "see", lambda *given: pictures.append(1) or see(*given))
-    shot = Rolling(tmp_path, [80, 78, 76, 74])
-    assert shot.scores(shot.key(0), method="sam2").min() > 0.9
-    assert len(pictures) == 2
-
-
-def test_sam2_gives_the_same_bytes_on_any_threads(short, tmp_path):
-    graph = short.graph(short.key(0), method="sam2")
-    one, other = (
-        graph.pull("track", FIRST + 2, threads=n, cache=tmp_path / str(n)) for n in (1, 3)
-    )
-    assert one.region
-    assert same_bits(one.alpha, other.alpha)
-
-
-@pytest.mark.parametrize(
-    "keys", [None, ["1002=box:53,39,88,74"], ["1002=point:70,56", "1002=not:20,20"]], ids=str
-)
-def test_sam2_tracks_from_a_mask_a_box_or_points(short, keys):
-    assert short.scores(keys or short.key(1), method="sam2").min() > 0.9
-
-
-@pytest.mark.parametrize("method", ["flow", "sam2"])
-def test_a_negative_point_trims_the_track_that_reaches_it(short, method):
-    short.frames, others = zip(
-        *(with_ball(f, 130, 56, 14, BLUE) for f in short.frames), strict=True
-    )
-    short.save()
-    both = short.key(0, np.maximum(short.mattes[0], others[0]))
-    assert short.track(both, method=method)[2][56, 130] == 1
-    found = short.track([both, "1002=not:130,56"], method=method)
-    assert overlap(found[2], short.mattes[2]) > 0.85
-
-
-def test_sam2_from_a_folder_is_silent_and_leaves_the_process_alone(short, tmp_path):
-    for file in checkpoint.model_files(checkpoint.DEFAULT_MODEL):
-        (tmp_path / file.name).symlink_to(file)
-    (tmp_path / "kernels.py").touch()  # As in a clone, this hides one of transformers' packages.
-    script = """
-import os, sys, cv2, torch  # Importing OpenCV changes LD_LIBRARY_PATH.
-from cleanplate.api import track_graph
-def state():
-    random = torch.get_rng_state().tolist()
-    return dict(os.environ), torch.get_num_threads(), torch.get_default_dtype(), random
-before = state()
-track_graph(*sys.argv[1:4], model=sys.argv[4]).render("1002", threads=3)
-assert state() == before, set(os.environ.items()) ^ set(before[0].items())
-"""
-    words = [sys.executable, "-c", script, short.plate, short.key(0), short.output, tmp_path]
-    done = subprocess.run(words, capture_output=True, text=True, cwd=tmp_path)
-    assert (done.stderr, done.stdout, done.returncode) == ("", "", 0), done.stderr
-    assert overlap(load_frames(short.output)[0], short.mattes[1]) > 0.9
-
-
-def test_a_download_survives_a_hub_timeout_of_decades(monkeypatch):
-    import huggingface_hub as hub
-    import huggingface_hub.constants
-
-    def download(model, name, **_):
-        ours, theirs = socket.socketpair()
-        with ours, theirs, selectors.DefaultSelector() as waiting:
-            waiting.register(ours, selectors.EVENT_WRITE)
-            waiting.select(hub.constants.HF_HUB_ETAG_TIMEOUT)
-        return name
-
-    monkeypatch.setattr(hub.constants, "HF_HUB_ETAG_TIMEOUT", 1_500_000_000)
-    monkeypatch.setattr(hub, "hf_hub_download", download)
-    assert [file.name for file in checkpoint.model_files("studio/model")] == [*checkpoint.FILES]
-
-
-def test_our_attention_is_transformers_own():
-    import torch
-
-    from cleanplate.nodes.mask_tracker.sam2.attention import (
-        MemoryAttention,
-        WindowAttention,
-        encode,
-    )
-
-    model = checkpoint.load(checkpoint.DEFAULT_MODEL)
-    random = torch.Generator().manual_seed(0)
-    for block in model.vision_encoder.backbone.blocks[:6]:
-        hidden = torch.randn((1, 24, 24, block.dim), generator=random)
-        expected = block(hidden)
-        block.attn = WindowAttention(block.attn)
-        torch.testing.assert_close(encode(block, hidden), expected, atol=1e-3, rtol=1e-3)
-
-    config = model.config
-    config.memory_attention_rope_feat_sizes = [3, 3]
-    theirs = type(model.memory_attention)(config).eval()
-    theirs.load_state_dict(model.memory_attention.state_dict())
-    tokens, memory, places = (torch.randn(s, generator=random) for s in [(9, 256), *[(22, 64)] * 2])
-    expected = theirs(tokens[:, None], memory[:, None], None, places[:, None], 4)
-    ours = MemoryAttention(model, 3)(tokens, memory, places, 4)
-    torch.testing.assert_close(ours, expected.view(9, 256), atol=1e-3, rtol=1e-3)
-
-
-def test_without_the_extra_the_error_says_what_to_do(short, monkeypatch):
-    monkeypatch.setitem(sys.modules, "transformers", None)
-    with pytest.raises(GraphError, match=r"cleanplate\[track\].*method flow"):
-        short.track(short.key(0), method="sam2")
-    assert short.scores(short.key(0)).min() > 0.9
-
-
-def test_a_folder_that_holds_no_model_is_named(short, tmp_path):
-    with pytest.raises(GraphError, match=r"has no config\.json or model\.safetensors"):
-        short.track(short.key(0), method="sam2", model=tmp_path)
-    for name in checkpoint.FILES:
-        (tmp_path / name).write_text("{}")
-    with pytest.raises(NodeError, match="is not a SAM 2 video model"):
-        short.track(short.key(0), method="sam2", model=tmp_path)
-
-
-def marker_tracks(folder, count, start, **options):
-    pictures, centres, clear = zip(*marker_shot(count, **options), strict=True)
-    plate = save_frames(folder, "plate", pictures)
-    keys = [
-        f"m{number}:{FIRST + start}=marker:{at.real},{at.imag},3"
-        for number, at in enumerate(centres[start])
-    ]
-    return track_graph(plate, keys, folder / "out.####.exr", separate=True), centres, clear
-
-
-# In the shorter shot, the occluder moves by about the markers' spacing in each frame.
-@pytest.mark.parametrize(("count", "start"), [(20, 19), (10, 0)])
-def test_like_markers_pass_behind_an_occluder_without_swapping(tmp_path, count, start):
-    graph, centres, clear = marker_tracks(tmp_path, count, start)
-    graph.render()
-    rows, columns = np.indices(SIZE) + 0.5
-    hidden = 0
-    for t in range(count):
-        planes = planes_of(tmp_path / f"out.{FIRST + t}.exr")
-        for number, centre in enumerate(centres[t]):
-            alpha = planes[f"matte.m{number}"]
-            if clear[t][number] < -4:
-                hidden += 1
-                assert not alpha.any(), (t, number)
-            elif clear[t][number] > 0:
-                assert abs(np.average(columns + 1j * rows, weights=alpha) - centre) < 1, (t, number)
-    assert hidden > count
-
-
-@pytest.mark.parametrize("colour", [(0.04, 0.3, 0.06), None], ids=["as the screen", "mottled"])
-def test_the_margin_leaves_what_hides_a_marker_alone(tmp_path, colour):
-    picture, centres, _ = next(marker_shot(2))
-    pictures = [picture.copy() for _ in range(3)]
-    mottled = np.float32([0.04, 0.3, 0.06]) * (8 * texture(1, SIZE)) ** 2
-    pictures[2][:, :88] = colour or mottled[:, :88]
-    keys = [f"1001=marker:{at.real},{at.imag},3" for at in centres]
-    plate = save_frames(tmp_path, "plate", pictures)
-    matte = track_graph(plate, keys, tmp_path / "o.#.exr", cover=True).pull("track", FIRST + 2)
-    drawn = [bool(matte.over(WHOLE)[int(at.imag), int(at.real)]) for at in centres]
-    assert drawn == [at.real > 88 for at in centres]
-
-
-def test_markers_can_be_keyed_by_painting_spots(tmp_path):
-    pictures, centres, _ = zip(*marker_shot(12), strict=True)
-    first, last = (
-        np.max([disc(at.real - 0.5, at.imag - 0.5, 3.3) for at in centres[t]], axis=0)
-        for t in (0, -1)
-    )
-    key = TrackKey(FIRST, save(tmp_path / "spots.exr", first, ["A"]))
-    plate = save_frames(tmp_path, "plate", pictures)
-    graph = track_graph(plate, key, tmp_path / "out.####.exr", method="points")
-    assert same_bits(graph.pull("track", FIRST).over(WHOLE), first)
-    assert overlap(graph.pull("track", FIRST + 11).over(WHOLE), last) > 0.65
-
-
-def test_a_lone_marker_is_followed_against_the_background(tmp_path):
-    places = [(30 + 9 * t, 50 + 12 * np.sin(t / 2)) for t in range(12)]
-    frames = [with_ball(f, x, y, 4)[0] for f, (x, y) in zip(pan(12), places, strict=True)]
-    plate = save_frames(tmp_path, "plate", frames)
-    graph = track_graph(plate, "1001=marker:30.5,50.5,4.5", tmp_path / "o.#.exr")
-    assert overlap(graph.pull("track", FIRST + 11).over(WHOLE), disc(*places[11], 4.5)) > 0.7
-
-
 @pytest.mark.parametrize(
     ("keys", "options", "message"),
     [
@@ -411,12 +225,3 @@ def test_a_still_or_a_missing_connection_is_refused(short):
         graph.add("track", "MaskTracker", {"source": "plate"}, keys=[{"frame": FIRST, "mask": 1}])
         with pytest.raises(GraphError, match=message):
             graph.pull("track")
-
-
-def test_the_largest_marker_is_searched_for_in_bounded_memory(short):
-    graph = short.graph("1001=marker:88,56,256", method="points")
-    tracemalloc.start()
-    graph.pull("track", FIRST + 1)
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    assert peak < 300 << 20

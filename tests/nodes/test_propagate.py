@@ -301,7 +301,7 @@ def test_a_proxy_render_is_the_fill_at_that_scale(tmp_path):
 def test_a_seam_is_measured_on_the_sources_that_fill_the_hole():
     hole = disc()
     plate = np.full((3, *SIZE), 0.5, np.float32)
-    target = Target(Layout(0, 0, *SIZE[::-1], 1), None, 0.2, plate, 1 - hole, hole, hole, 0 * hole)
+    target = Target(Layout(0, 0, *SIZE[::-1], 1), None, 0.2, plate, hole, hole, 0 * hole)
     near = Source(None, None, plate, 1 - hole, None, 1 - hole)
     far = Source(None, None, plate - 0.2, np.ones_like(hole), None, np.full_like(hole, 0.01))
     blend, _ = blend_sources([near, far], target)

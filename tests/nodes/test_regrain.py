@@ -1,6 +1,11 @@
+from dataclasses import replace
+
 import cv2
 import numpy as np
 import pytest
+
+from cleanplate.api import Input, Node
+from cleanplate.engine.values.types import FILL
 
 from support.shots import Shot, decibels, disc, pan, texture, view
 
@@ -56,3 +61,18 @@ def test_fine_texture_is_not_taken_for_grain(tmp_path):
 def test_an_empty_matte_changes_nothing(tmp_path):
     shot = Shot(tmp_path, pan(2), disc() * 0)
     assert np.array_equal(shot.clean(), shot.frames)
+
+
+def test_a_plugins_fill_with_a_region_and_no_alpha_passes_through(tmp_path):
+    class Withdrawn(Node):
+        inputs = {"fill": Input(FILL, "A fill.")}
+        outputs = {"fill": FILL}
+
+        def render(self, ctx):
+            fill = ctx.fetch("fill")
+            return replace(fill, alpha=0 * fill.alpha)
+
+    graph = Shot(tmp_path, pan(2), disc()).graph()
+    graph.add("none", Withdrawn, {"fill": "fill"})
+    graph.add("again", "Regrain", {"source": "plate", "mask": "mask", "fill": "none"})
+    assert not graph.pull("again").alpha.any()

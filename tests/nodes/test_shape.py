@@ -32,9 +32,11 @@ def test_a_box_on_whole_pixels_is_exact(draw):
     assert draw(points=[[10, 20], [30, 50]], scale=0.5).region == Region(5, 10, 15, 25)
 
 
-def test_an_ellipse_has_its_area(draw):
-    area = draw(kind="ellipse", points=[20, 10, 120, 70]).alpha.sum()
-    assert area == pytest.approx(np.pi * 50 * 30, rel=0.002)
+@pytest.mark.parametrize(("right", "bottom"), [(120, 70), (25, 15), (120, 11.3), (5, 2), (20, 70)])
+def test_an_ellipse_has_its_area(draw, right, bottom):
+    area = draw(kind="ellipse", points=[20, 10, right, bottom]).alpha.sum()
+    expected = np.pi / 4 * abs((right - 20) * (bottom - 10))
+    assert area == pytest.approx(expected, rel=0.002, abs=1)
 
 
 @given(st.lists(st.floats(0, 100), min_size=6, max_size=6))

@@ -1,3 +1,4 @@
+import signal
 import subprocess
 import sys
 
@@ -130,6 +131,22 @@ def test_the_command_writes_weights_that_a_node_takes_and_resumes(photos, tmp_pa
     assert pixels_of(large).shape == (180, 240, 3)
     code, _, error = cleanplate(*words, "--seed", 1)
     assert code == 1 and "from a run with seed 0, not 1" in error
+
+
+def test_sigterm_saves_every_step(photos, tmp_path, cleanplate, monkeypatch):
+    step = Trainer._step
+
+    def signalled(trainer, *arguments):
+        if trainer.tally.step == 1:
+            signal.raise_signal(signal.SIGTERM)
+        return step(trainer, *arguments)
+
+    monkeypatch.setattr(Trainer, "_step", signalled)
+    output = tmp_path / "mine.safetensors"
+    words = ["train", "upscale2", "--data", photos, "--output", output]
+    assert cleanplate(*words, "--steps", 500)[0] == 143
+    assert not output.exists()
+    assert "at step 2" in cleanplate(*words, "--steps", 3)[2]
 
 
 def test_adapting_starts_from_the_shipped_weights_and_never_sees_under_the_mask(

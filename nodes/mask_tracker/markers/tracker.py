@@ -109,13 +109,9 @@ def _search(
     view: View, markers: list[matching.Marker], middles: np.ndarray, spans: np.ndarray
 ) -> list[np.ndarray]:
     """Each marker's peaks. Column by column, so that threads decode different strips of a file."""
-    peaks = {}
-
-    def search(index: int) -> None:
-        peaks[index] = matching.peaks(view, markers[index], middles[index], spans[index])
-
-    share(search, middles.real.argsort().tolist())
-    return [peaks[index] for index in range(len(markers))]
+    order = middles.real.argsort()
+    peaks = share(lambda i: matching.peaks(view, markers[i], middles[i], spans[i]), order.tolist())
+    return [peaks[place] for place in order.argsort()]
 
 
 def _nearest(peaks: list[np.ndarray], points: np.ndarray) -> np.ndarray:

@@ -11,11 +11,8 @@ from cleanplate.kernels.threads import share
 
 
 def in_parallel[T, R](work: Callable[[T], R], items: Sequence[T]) -> list[R]:
-    results: dict[int, R] = {}
-
-    def run(index: int) -> None:
+    def serially(item: T) -> R:
         keep_this_thread_serial()
-        results[index] = work(items[index])
+        return work(item)
 
-    share(run, range(len(items)))
-    return [results[index] for index in range(len(items))]
+    return share(serially, items)

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from cleanplate.engine.values.region import Region
+from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import FILTER_REACH
 from cleanplate.nodes.propagate.wires.bridges import Indices
@@ -49,7 +50,7 @@ class Points:
                 there = self.places[some] + moves[some]
                 region = _bounds(np.floor(there)).grown(FILTER_REACH)
                 within = (there - (region.left, region.top)).astype(np.float32)
-                found = cv2.remap(pixels_of(region), within[None], None, cv2.INTER_CUBIC)
+                found = cv2.remap(download(pixels_of(region)), within[None], None, cv2.INTER_CUBIC)
                 values[some] = found[0]
         return values
 
