@@ -12,6 +12,8 @@ from cleanplate.kernels.kernel import Floats
 _PIECE = 64
 """A long line is drawn in pieces of this length, so that its cost follows its area."""
 _CURVE_STEPS = 32
+_FINE = 32
+"""An ellipse is measured to this fraction of a pixel."""
 
 
 def strokes(starts: np.ndarray, ends: np.ndarray, radii: np.ndarray, window: Region) -> Matte:
@@ -46,14 +48,19 @@ def polygon(points: np.ndarray, window: Region) -> Matte:
 def ellipse(corners: np.ndarray, window: Region) -> Matte:
     """Within two opposite corners."""
     region, middle = _bounds(corners, 0) & window, corners.mean(axis=0)
-    across, down = np.maximum(np.abs(corners[1] - middle), 1e-3).astype(np.float32)
-    x = (np.arange(region.left, region.right) + 0.5 - middle[0]).astype(np.float32) / across
-    y = (np.arange(region.top, region.bottom) + 0.5 - middle[1]).astype(np.float32)[:, None] / down
-    radius = np.sqrt(x * x + y * y) + 1e-9
-    slope = np.sqrt(np.square(x / across) + np.square(y / down)) / radius + 1e-9
-    # As for a line, so that one thinner than a pixel is faint and not a pixel wide.
-    inside = np.minimum((1 - radius) / slope, 0.5) + np.minimum((1 + radius) / slope, 0.5)
-    return Matte.from_array(inside, region, window)
+    across, down = np.maximum(np.abs(corners[1] - middle), 1e-9)
+    lines = np.arange(region.height * _FINE)
+    y = (region.top + (lines + 0.5) / _FINE - middle[1]) / down
+    half = across * np.sqrt(np.maximum(1 - y * y, 0))
+    # Each line's two ends are marked, and summed along the row: in integers, so that they cancel.
+    steps = np.zeros((region.height, region.width + 2), np.int32)
+    for side in (1, -1):
+        end = np.clip(middle[0] - side * half - region.left, 0, region.width)
+        column, part = np.divmod(np.rint(end * _FINE).astype(np.int32), _FINE)
+        np.add.at(steps, (lines // _FINE, column), side * (_FINE - part))
+        np.add.at(steps, (lines // _FINE, column + 1), side * part)
+    covered = steps.cumsum(axis=1, dtype=np.int32)[:, :-2]
+    return Matte.from_array(covered.astype(np.float32) / _FINE**2, region, window)
 
 
 def curve_through(points: np.ndarray) -> np.ndarray:
