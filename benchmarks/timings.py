@@ -101,6 +101,8 @@ def jobs(width, height):
         "STMap": (graph_file("STMap", {**moving, "mask": "mask"}), dis_flow),
         "remove": (REMOVE, telea),
         "Patch, Provenance": (f"{REMOVE} --patch out/a.#.exr --provenance out/b.#.exr", telea),
+        "Shadow": (f"{REMOVE} --shadows", telea),
+        "remove a wire": (f"remove {PLATE} {OUT} --wire-width 2 --wire 0,0,{width},{height}", copy),
         "Polish": (f"{REMOVE} --polish", telea),
         "VRNInpaint": (f"{REMOVE} --method vrn", telea),
         "track points": (f"{track}marker:{width // 2},{height // 2},12", dis_flow),

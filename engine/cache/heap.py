@@ -8,6 +8,7 @@ import ctypes
 import mmap
 import platform
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 
 _CHECK_BYTES = 64 << 20
@@ -21,11 +22,16 @@ class Heap:
 
     def note_freed(self, size: int) -> None:
         due, self._freed = divmod(self._freed + size, _CHECK_BYTES)
-        if due and platform.libc_ver()[0] == "glibc":
+        if due and _is_glibc():
             with suppress(OSError):
                 if _resident() > self._limit:
                     ctypes.CDLL(None).malloc_trim(0)
                     self._limit = max(self._limit, _resident() + _SLACK)
+
+
+@cache
+def _is_glibc() -> bool:
+    return platform.libc_ver()[0] == "glibc"
 
 
 def _resident() -> int:

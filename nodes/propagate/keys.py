@@ -90,7 +90,7 @@ def keys_for(ctx: Context, extras: Sequence[str]) -> Keys:
 class MakeKeys(Scan[Key]):
     """Every few frames, makes a new key if part of the hole has nothing to draw on."""
 
-    version = 3
+    version = 4
     serialiser = record_serialiser(Key)
 
     steering: Steering
@@ -114,7 +114,9 @@ class MakeKeys(Scan[Key]):
             (ctx.fetch("keys", frame).donor(extras), 1.0) for frame in unchanged.latest.tolist()
         ]
         note_transparency(ctx, plate, hole, extras)
-        if (wires := Wires.find(ctx, hole, plate)) and not (hole := wires.rest).region:
+        if wires := Wires.find(ctx, hole, plate):
+            hole = replacement(ctx, plate, without=wires.places)
+        if not hole.region:
             return unchanged
         target = Target.around(ctx, hole)
         if _is_covered(ctx, target, self.steering, keys):

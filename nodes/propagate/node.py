@@ -12,6 +12,7 @@ from cleanplate.engine.errors import CleanplateError
 from cleanplate.engine.schedule.frames import describe_frames, parse_frames
 from cleanplate.engine.values.fill import Fill
 from cleanplate.engine.values.image import Image
+from cleanplate.engine.values.matte import Matte
 from cleanplate.engine.values.types import FILL, IMAGE, MESH_FLOW
 from cleanplate.nodes.analysis.chain import LINK_PASSES
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode, Quality, require_in_shot
@@ -120,18 +121,20 @@ class Propagate(PlateNode):
 
     def render(self, ctx: Context) -> Fill:
         plate: Image = ctx.fetch("source")
-        hole = replacement(ctx, plate, self.matte_mode == "mix", self.feather * ctx.scale)
-        if not hole.region:
+        mix = self.matte_mode == "mix"
+        if not (hole := replacement(ctx, plate, mix)).region:
             ctx.note(_NOTHING_TO_FILL)
             return Fill.empty(plate)
-        wires, target = Wires.find(ctx, hole, plate), Target.around(ctx, hole)
-        if wires is None or self.candidates:
+        wires, broad = Wires.find(ctx, hole, plate), hole
+        if wires or self.feather:  # A wire meets its sides exactly, and needs no feather.
+            bridged = wires.places if wires else None
+            broad = replacement(ctx, plate, mix, self.feather * ctx.scale, bridged)
+            hole = Matte.union([hole, broad])
+        fill, target = Fill.empty(plate), Target.around(ctx, hole)
+        if not wires or self.candidates:
             fill = make_fill(ctx, plate, hole, target, self._steering, self.candidates)
-        elif wires.rest.region:
-            around = Target.around(ctx, wires.rest)
-            fill = make_fill(ctx, plate, wires.rest, around, self._steering, candidates=False)
-        else:
-            fill = Fill.empty(plate)
+        elif broad.region:
+            fill = make_fill(ctx, plate, broad, Target.around(ctx, broad), self._steering, False)
         if wires:
             fill = widened(fill, hole, extra_channels(plate, self.channels))
             fill_wires(ctx, wires, target, self._steering, fill)

@@ -23,20 +23,28 @@ RING = 20
 """Proxy pixels around the holes on which sources are aligned, lit and judged."""
 
 
-def replacement(ctx: Context, plate: Image, mix: bool = False, feather: float = 0) -> Matte:
-    """How much of each pixel the fill replaces."""
+def replacement(
+    ctx: Context,
+    plate: Image,
+    mix: bool = False,
+    feather: float = 0,
+    without: np.ndarray | None = None,
+) -> Matte:
+    """How much of each pixel the fill replaces. `without` is (n, 2): x and y to leave out."""
     mask = fetch_matte(ctx, "mask", plate)
     assert mask is not None
     region = mask.region.grown(int(feather) + (feather > 0)) & plate.data_window
     if not region:
-        return Matte.from_array(np.zeros(region.shape, np.float32), region)
+        return Matte.from_array(np.zeros(region.shape, np.float32), region, plate.display_window)
     drawn = mask.over(region)
     alpha = drawn if mix else (drawn > 0).astype(np.float32)
+    if without is not None:
+        alpha[without[:, 1] - region.top, without[:, 0] - region.left] = 0
     if feather:
         alpha = _feathered(alpha, feather)
     if holdout := fetch_matte(ctx, "holdout", plate):
         alpha *= 1 - holdout.over(region)
-    return Matte.from_array(alpha, region)
+    return Matte.from_array(alpha, region, plate.display_window)
 
 
 def _feathered(alpha: Floats, width: float) -> Floats:

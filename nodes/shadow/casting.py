@@ -20,7 +20,7 @@ from cleanplate.nodes.shadow.darkening import DISTANCES, Darkening
 _SAME_SUBJECT = 6
 """Parts of a mask within twice this many proxy pixels are of one subject."""
 _TOUCHING, _PENUMBRA = 0.08, 0.25
-"""As shares of a subject's size."""
+"""As shares of a subject's size: how near a shadow starts, and how far its faint part reaches."""
 _LEAST_AREA, _FEWEST = 0.001, 4
 """What a patch needs of surely darker pixels: as a share of the subject, and in number."""
 

@@ -68,6 +68,8 @@ def _sources(ctx: Context, target: Target) -> Iterator[Source]:
             chain.advance(min(max(ctx.frame + direction * distance, ctx.shot[0]), ctx.shot[-1]))
             if chain.frame == before:
                 break
+            if ctx.fetch("flow", chain.frame).damaged:
+                continue
             theirs = ctx.fetch("pyramid", chain.frame)[: len(picture)]
             chain.mesh, _ = realign(picture, theirs, chain.mesh, (1, 2, 2), 0.6)
             source = Source.warped(Donor.plate(ctx, chain.frame), chain.mesh, target)

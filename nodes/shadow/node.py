@@ -19,7 +19,7 @@ from cleanplate.nodes.shadow.casting import Cast, FindCast, distance_from
 
 _NEIGHBOURS = 6
 _AGREEING = 0.4
-"""The share of neighbours that must find a shadow for a frame that finds none to take theirs."""
+"""A pixel is also shaded if more than this share of the neighbouring frames find it so."""
 _MARGIN = 3.5
 """Proxy pixels, for the faint edge and for the gap between the mask and what can be compared."""
 

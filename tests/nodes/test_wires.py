@@ -94,3 +94,27 @@ def test_a_slanting_wire_is_worked_on_in_small_pieces():
         covered[piece.top : piece.bottom, piece.left : piece.right] += 1
     assert covered.max() == covered[active].min() == 1
     assert covered.mean() < 0.08
+
+
+def test_what_a_wire_hides_on_a_plain_background_comes_back_in_every_channel(tmp_path):
+    scene = np.full((*SIZE, 4), 0.18, np.float32)
+    scene[50:52, 60:120] = 0.8, 0.8, 0.8, -1
+    bands = np.zeros((3, *SIZE), np.float32)
+    for band, top in zip(bands, (30, 48, 66), strict=True):
+        band[top : top + 6] = 1
+    shot = Shot(tmp_path, [scene[..., :3]] * 3, list(bands))
+    plates = [scene * (1 - band[..., None]) for band in bands]
+    save_frames(tmp_path, "plate", plates, names=["R", "G", "B", "Z"])
+    clean = shot.clean(channels=["Z"], regrain=False)[1]
+    np.testing.assert_allclose(clean[50:52, 70:110], scene[50:52, 70:110], atol=0.02)
+
+
+def test_a_feather_does_not_turn_a_wire_into_a_smear(tmp_path):
+    shot = Shot(tmp_path, pan(3, speed=(0, 0)), wire(width=1))
+    assert shot.scores(feather=4).min() > 37
+
+
+def test_a_wire_from_corner_to_corner_is_bridged_to_its_ends(tmp_path, monkeypatch):
+    monkeypatch.delattr(layers, "gather_background")
+    across = cv2.line(np.zeros(SIZE, np.float32), (0, 0), (SIZE[1] - 1, SIZE[0] - 1), 1.0, 2)
+    assert Shot(tmp_path, pan(2, speed=(0, 0)), across).scores().min() > 29

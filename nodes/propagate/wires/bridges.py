@@ -13,7 +13,10 @@ from cleanplate.kernels.proxy import Flags
 Indices = NDArray[np.intp]
 
 _FURTHEST = 16
+_LONGEST = 9
+"""A longer bridge shows as a soft band."""
 _FAR = 0.3
+"""The weight of the further of two pixels on one side."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -26,35 +29,43 @@ class Bridges:
     shares: Floats
     """How far it lies from the second of them to the third."""
     lengths: Floats
-    """Their distance, which is infinite if a side has no known pixel."""
+    """Their distance, which is infinite in a direction that is no bridge."""
 
     @classmethod
-    def over(cls, thin: Flags, known: Flags, longest: float) -> Bridges:
-        """For those thin pixels that have known ones on both sides, no further apart than this."""
+    def over(cls, thin: Flags, known: Flags) -> Bridges:
+        """For those thin pixels that have known ones near enough."""
         pixels, padded = np.flatnonzero(thin), np.pad(known, _FURTHEST + 1)
         width, stride = known.shape[1], padded.shape[1]
         rows, columns = np.divmod(pixels, width)
         start = (rows + _FURTHEST + 1) * stride + columns + _FURTHEST + 1
         steps, each = np.arange(1, _FURTHEST + 2)[:, None], np.arange(len(pixels))
         sides = np.empty((len(DIRECTIONS), 4, len(pixels)), np.intp)
-        shares, lengths = np.empty((2, len(DIRECTIONS), len(pixels)), np.float32)
+        shares, lengths, mirrored = np.empty((3, len(DIRECTIONS), len(pixels)), np.float32)
         for line, (down, across) in enumerate(DIRECTIONS):
-            distances, reached = [], np.ones(len(pixels), np.bool_)
+            distances, reached = [], []
             for sign, near, far in ((-1, 1, 0), (1, 2, 3)):
                 seen = padded.ravel()[start + sign * (down * stride + across) * steps]
                 first = seen[:-1].argmax(axis=0)
-                reached &= seen[first, each]
+                reached.append(seen[first, each])
                 distances.append(first + 1)
                 step = sign * (down * width + across)
                 sides[line, near] = pixels + step * (first + 1)
                 sides[line, far] = sides[line, near] + step * seen[first + 1, each]
             span = distances[0] + distances[1]
             shares[line] = distances[0] / span
-            lengths[line] = np.where(reached, span * np.hypot(down, across), np.inf)
+            gaps = np.where(reached, distances, np.inf) * np.hypot(down, across)
+            lengths[line], mirrored[line] = gaps.sum(axis=0), 2 * gaps.min(axis=0)
+            for lacking, side, other in (
+                (~reached[0], [0, 1], [3, 2]),
+                (~reached[1], [3, 2], [0, 1]),
+            ):
+                sides[line, side] = np.where(lacking, sides[line, other], sides[line, side])
+        # In a corner of the frame, or against a holdout, one side stands for both.
+        lengths = np.where(np.isinf(lengths).all(axis=0), mirrored, lengths)
         # A direction that is no bridge has no weight, but must not read what is hidden.
         shortest = sides[lengths.argmin(axis=0), :, each].T
         sides = np.where(np.isfinite(lengths)[:, None], sides, shortest)
-        kept = lengths.min(axis=0) <= longest
+        kept = lengths.min(axis=0) <= _LONGEST
         return cls(pixels[kept], sides[..., kept], shares[:, kept], lengths[:, kept])
 
     def among(self, flat: Indices) -> Bridges:

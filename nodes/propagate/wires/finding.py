@@ -1,4 +1,4 @@
-"""Parts a hole into its wires and the rest."""
+"""Finds the wires in a hole."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,7 @@ from cleanplate.engine.values.region import Region
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags
 from cleanplate.nodes.analysis.proxy import hidden_pixels
-from cleanplate.nodes.propagate.wires.bridges import Bridges
+from cleanplate.nodes.propagate.wires.bridges import Bridges, Indices
 from cleanplate.nodes.propagate.wires.points import Points
 
 _THICK = 9
@@ -20,8 +20,6 @@ _LEAST_LENGTH = 0.25
 """The share of the frame that a thin part of a larger hole must span to count as a wire."""
 _SIDE = 2
 """Pixels on each side of a wire from which it is bridged."""
-_LONGEST, _LONGEST_UNSEEN = 12, 7
-"""A longer bridge shows as a soft band: with detail from other frames, and with none."""
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,16 +30,19 @@ class Wires:
     """The plate's at each point, where it can be seen."""
     bridges: Bridges
     """Their pixels are indices into `points`."""
-    rest: Matte
-    """What else the hole holds."""
+
+    @property
+    def places(self) -> Indices:
+        """(n, 2): x and y in the file of each pixel that is bridged."""
+        return self.points.places[self.bridges.pixels]
 
     @classmethod
     def find(cls, ctx: Context, hole: Matte, plate: Image) -> Wires | None:
         import cv2
 
         region = hole.region.grown(_SIDE) & plate.data_window
-        alpha = hole.over(region)
-        if (thin := _thin_parts(holed := alpha > 0, plate.display_window)) is None:
+        holed = hole.over(region) > 0
+        if (thin := _thin_parts(holed, plate.display_window)) is None:
             return None
         near = cv2.dilate(thin.view(np.uint8), np.ones((2 * _SIDE + 1,) * 2, np.uint8))
         known = near.view(np.bool_)
@@ -51,19 +52,15 @@ class Wires:
         known &= ~(holed | hidden_pixels(ctx, plate, region))
         known.ravel()[flat] &= np.isfinite(colour).all(axis=1)
         colour[~known.ravel()[flat]] = 0
-        bridges = Bridges.over(thin, known, _LONGEST)
-        if not bridges.pixels.size:
-            return None
-        alpha.ravel()[bridges.pixels] = 0
-        rest = Matte.from_array(alpha, region, hole.display_window)
-        return cls(points, colour, bridges.among(flat), rest)
+        bridges = Bridges.over(thin, known)
+        return cls(points, colour, bridges.among(flat)) if bridges.pixels.size else None
 
 
 def bridge_unseen(planes: Floats, unknown: Flags, hidden: Flags, frame: Region) -> None:
     """Fills the narrow wires of (n, h, w) planes, and takes them out of `unknown`, in place."""
     if (thin := _thin_parts(hidden, frame)) is None:
         return
-    bridges = Bridges.over(thin & unknown, ~hidden, _LONGEST_UNSEEN)
+    bridges = Bridges.over(thin & unknown, ~hidden)
     values = np.moveaxis(planes.reshape(len(planes), -1)[:, bridges.sides], 0, -1)
     rows, columns = np.divmod(bridges.pixels, unknown.shape[1])
     planes[:, rows, columns] = bridges.interpolate(values, bridges.weights(values)).T
