@@ -66,7 +66,9 @@ def judge(
         theirs += other * (both * share)
         given += both * share
     theirs /= np.maximum(given, 1e-20)
-    total = np.maximum(shares.sum(axis=0), 1e-20, dtype=np.float32)
+    total = np.maximum(shares.sum(axis=0), 1e-20)
+    shares /= total
+    error /= total
     counted = (given > 0) * weights[:, None]
     agreement = nearby(ours, theirs, counted) / (nearby(theirs, theirs, counted) + 1e-12)
-    return Verdict(shares / total, agreement.clip(0, 1).astype(np.float32), error / total)
+    return Verdict(shares, agreement.clip(0, 1).astype(np.float32), error)
