@@ -10,6 +10,7 @@ from typing import Any
 
 import numba
 import numpy as np
+import platformdirs
 from llvmlite import ir
 from numba.extending import intrinsic
 
@@ -75,6 +76,17 @@ def launcher(function: Callable[..., None], dimensions: int) -> Callable[..., No
     bound = FunctionType(loop.__code__, {**globals(), "body": _inlined(function)})
     bound.__qualname__ = f"{function.__module__}.{function.__name__}_{_source_digest()}"
     compiled = numba.njit(bound, nogil=True, **OPTIONS)
-    with suppress(RuntimeError):  # A read-only install, and a user without a home.
-        compiled.enable_caching()
+    _cache_outside_the_package(compiled)
     return compiled
+
+
+def _cache_outside_the_package(compiled: Any) -> None:
+    """pip leaves a cache that lies beside the source, and its folders then hide the next install."""
+    config: Any = numba.config
+    chosen = config.CACHE_DIR
+    config.CACHE_DIR = chosen or platformdirs.user_cache_dir("cleanplate-kernels")
+    try:
+        with suppress(RuntimeError):  # A read-only install, and a user without a home.
+            compiled.enable_caching()
+    finally:
+        config.CACHE_DIR = chosen

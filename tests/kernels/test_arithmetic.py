@@ -152,3 +152,17 @@ def test_kernels_of_one_name_in_two_modules_keep_their_own_code():
     for body, expected in ((one, 1), (two, 2)):
         kernel(body)(out.shape, out)
         assert out[0, 0] == expected
+
+
+def test_compiled_kernels_are_not_kept_where_an_uninstall_would_leave_them(tmp_path, monkeypatch):
+    import numba
+
+    from cleanplate.kernels.targets import cpu
+
+    def clear(y, x, out):
+        out[y, x] = 0.0
+
+    monkeypatch.setattr(numba.config, "CACHE_DIR", "")
+    monkeypatch.setattr(cpu.platformdirs, "user_cache_dir", lambda name: str(tmp_path / name))
+    assert cpu.launcher(clear, 2).stats.cache_path.startswith(str(tmp_path))
+    assert numba.config.CACHE_DIR == ""
