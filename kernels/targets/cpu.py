@@ -81,7 +81,7 @@ def launcher(function: Callable[..., None], dimensions: int) -> Callable[..., No
 
 
 def _cache_outside_the_package(compiled: Any) -> None:
-    """pip leaves a cache that lies beside the source, and its folders then hide the next install."""
+    """pip leaves behind a cache beside the source, and its folders then hide the next install."""
     config: Any = numba.config
     chosen = config.CACHE_DIR
     config.CACHE_DIR = chosen or platformdirs.user_cache_dir("cleanplate-kernels")
