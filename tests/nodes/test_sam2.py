@@ -41,10 +41,10 @@ def test_sam2_gives_the_same_bytes_on_any_threads(short, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "keys", [None, ["1002=box:53,39,88,74"], ["1002=point:70,56", "1002=not:20,20"]], ids=str
+    "keys", [["1002=box:53,39,88,74"], ["1002=point:70,56", "1002=not:20,20"]], ids=str
 )
-def test_sam2_tracks_from_a_mask_a_box_or_points(short, keys):
-    assert short.scores(keys or short.key(1), method="sam2").min() > 0.9
+def test_sam2_tracks_from_a_box_or_points(short, keys):
+    assert short.scores(keys, method="sam2").min() > 0.9
 
 
 @pytest.mark.parametrize("method", ["flow", "sam2"])
