@@ -14,6 +14,7 @@ from cleanplate.kernels.solver.pyramid import Pyramid
 from cleanplate.kernels.solver.solve import realign
 
 LEVELS = 10
+_STIFFNESS = 0.6
 
 Links = tuple[Floats | None, Floats | None]
 """The background's mesh, backward and forward. None across a cut or an end of the shot."""
@@ -97,6 +98,12 @@ class Chain:
             else:
                 return False
         return True
+
+    def line_up(self, picture: Pyramid, steps: tuple[int, ...]) -> Floats:
+        """Corrects the mesh to what the crop shows, and gives it. Later steps go on from it."""
+        theirs = self._ctx.fetch("pyramid", self.frame)[: len(picture)]
+        self.mesh, _ = realign(picture, theirs, self.mesh, steps, _STIFFNESS)
+        return self.mesh
 
 
 def mesh_to(ctx: Context, crop: Region, picture: Pyramid, frame: int) -> Floats | None:

@@ -7,6 +7,7 @@ import cv2
 import numpy as np
 
 from cleanplate.engine.values.matte import Matte
+from cleanplate.nodes.analysis.distance import distance_from
 from cleanplate.nodes.mask_tracker.edges import Weighted, blended
 from cleanplate.nodes.mask_tracker.motion import LEAST_SIDE, dense_flow, jump
 from cleanplate.nodes.mask_tracker.view import View, fitted, resized, size_of
@@ -29,13 +30,10 @@ def covering(view: View, tracks: Weighted, tight: Matte) -> Matte:
     region = tight.region.grown(math.ceil(reach + margin)) & (view.bounds | tight.region)
     maybe = tight.over(region) > 0
     if tracks:
-        maybe |= (blended(tracks, region, region.shape) > _DOUBTFUL) & _within(maybe, reach)
-    return Matte.from_array(_within(maybe, margin), region, tight.display_window)
-
-
-def _within(flags: np.ndarray, distance: float) -> np.ndarray:
-    away = cv2.distanceTransform((~flags).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5)
-    return np.asarray(away <= distance)
+        maybe |= (blended(tracks, region, region.shape) > _DOUBTFUL) & (
+            distance_from(maybe) <= reach
+        )
+    return Matte.from_array(distance_from(maybe) <= margin, region, tight.display_window)
 
 
 def swept(matte: Matte, tight: Matte, view: View, beside: Sequence[View], shutter: float) -> Matte:

@@ -11,14 +11,12 @@ from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import enlarge
 from cleanplate.kernels.proxy import warp_half
 from cleanplate.kernels.solver.pyramid import Pyramid, build_pyramid
-from cleanplate.kernels.solver.solve import realign
 from cleanplate.nodes.analysis.proxy import grey_of
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Source
 from cleanplate.nodes.propagate.target import Target, subject_share
 from cleanplate.nodes.propagate.walk import Stop, Walk
 
-_STIFFNESS = 0.6
 _FAIR_ERROR = 1e-3
 """The mean square error, on the analysis curve, at which an adjacent frame has weight 1."""
 _LEAST_ERROR = 1.5e-4
@@ -41,20 +39,11 @@ _BACKGROUND_WEIGHING = _Weighing(ageing=0.4, choosiness=2.0)
 _SUBJECT_WEIGHING = _Weighing(ageing=0.7, choosiness=1.5)
 
 
-def line_up(ctx: Context, stop: Stop, picture: Pyramid, steering: Steering) -> Floats:
-    """Corrects the stop's mesh, from which the walk goes on, and gives it."""
-    theirs = ctx.fetch("pyramid", stop.donor.frame)[: len(picture)]
-    stop.chain.mesh, _ = realign(
-        picture, theirs, stop.chain.mesh, steering.effort.steps, _STIFFNESS
-    )
-    return stop.chain.mesh
-
-
 def _align(
-    ctx: Context, target: Target, stop: Stop, picture: Pyramid, steering: Steering
+    target: Target, stop: Stop, picture: Pyramid, steering: Steering
 ) -> tuple[Source, Floats]:
     """The stop as a source, and how much of each of its pixels is subject."""
-    mesh = line_up(ctx, stop, picture, steering)
+    mesh = stop.chain.line_up(picture, steering.effort.steps)
     subject = subject_share(warp_half(resident(stop.flow.subject), mesh, target.hole.shape))
     return Source.warped(stop.donor, mesh, target), subject
 
@@ -95,7 +84,7 @@ def gather_background(ctx: Context, target: Target, steering: Steering) -> list[
     walk, canvas = Walk(ctx, target, target.hole, BACKGROUND, steering), _Canvas(target)
     sources = []
     for stop in walk:
-        source, subject = _align(ctx, target, stop, canvas.pyramid, steering)
+        source, subject = _align(target, stop, canvas.pyramid, steering)
         lit = canvas.known * (1 - subject) if steering.relight else None
         error = source.match(canvas.picture, target.visible, lit)
         _BACKGROUND_WEIGHING.apply(source, error, abs(stop.donor.frame - ctx.frame), stop.fade)
@@ -115,7 +104,7 @@ def gather_subject(ctx: Context, target: Target, steering: Steering) -> tuple[li
     walk = Walk(ctx, target, target.hole * np.minimum(8 * target.subject, 1), SUBJECT, steering)
     sources, votes = [], zeros((2, *own.shape), own)
     for stop in walk:
-        source, subject = _align(ctx, target, stop, picture, steering)
+        source, subject = _align(target, stop, picture, steering)
         either = target.visible * np.maximum(own, subject)
         # A subject that is wholly in the hole cannot be checked, and is not taken on trust.
         error = source.match(

@@ -13,6 +13,7 @@ from cleanplate.engine.values.mesh_flow import Layout
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.proxy import Flags, any_in_blocks
 from cleanplate.nodes.analysis.chain import chain_needs
+from cleanplate.nodes.analysis.distance import distance_from
 from cleanplate.nodes.analysis.proxy import fetch_matte
 from cleanplate.nodes.propagate.target import Target
 from cleanplate.nodes.shadow.darkening import DISTANCES, Darkening
@@ -94,9 +95,3 @@ def _cast_by(subject: Flags, middle: float, size: float, darkening: Darkening) -
     # Its tips may show along the mask's edge, where too little can be seen to compare.
     feet = np.maximum.accumulate(cast.any(axis=1))[:, None] & subject & near
     return cast | feet
-
-
-def distance_from(flags: Flags) -> Floats:
-    import cv2
-
-    return np.asarray(cv2.distanceTransform((~flags).view(np.uint8), cv2.DIST_L2, cv2.DIST_MASK_5))

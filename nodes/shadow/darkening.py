@@ -10,7 +10,6 @@ from cleanplate.kernels.arrays import download
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.planes import blur, weighted
 from cleanplate.kernels.proxy import Flags
-from cleanplate.kernels.solver.solve import realign
 from cleanplate.nodes.analysis.chain import Chain
 from cleanplate.nodes.propagate.source import Donor, Source
 from cleanplate.nodes.propagate.target import Target
@@ -70,9 +69,8 @@ def _sources(ctx: Context, target: Target) -> Iterator[Source]:
                 break
             if ctx.fetch("flow", chain.frame).damaged:
                 continue
-            theirs = ctx.fetch("pyramid", chain.frame)[: len(picture)]
-            chain.mesh, _ = realign(picture, theirs, chain.mesh, (1, 2, 2), 0.6)
-            source = Source.warped(Donor.plate(ctx, chain.frame), chain.mesh, target)
+            mesh = chain.line_up(picture, (1, 2, 2))
+            source = Source.warped(Donor.plate(ctx, chain.frame), mesh, target)
             source.match(target.picture, target.visible, target.visible)
             yield source
 

@@ -14,8 +14,9 @@ from cleanplate.engine.values.types import MATTE, MESH_FLOW
 from cleanplate.kernels.planes import enlarge
 from cleanplate.kernels.proxy import Flags
 from cleanplate.nodes.analysis.chain import LINK_PASSES
+from cleanplate.nodes.analysis.distance import distance_from
 from cleanplate.nodes.analysis.plate_node import PLATE_INPUTS, PlateNode
-from cleanplate.nodes.shadow.casting import Cast, FindCast, distance_from
+from cleanplate.nodes.shadow.casting import Cast, FindCast
 
 _NEIGHBOURS = 6
 _AGREEING = 0.4

@@ -11,7 +11,6 @@ from cleanplate.kernels.arrays import download, upload
 from cleanplate.kernels.kernel import Floats
 from cleanplate.kernels.mesh import motion_at
 from cleanplate.kernels.proxy import Flags, clear_points
-from cleanplate.nodes.propagate.gather import line_up
 from cleanplate.nodes.propagate.settings import Steering
 from cleanplate.nodes.propagate.source import Donor
 from cleanplate.nodes.propagate.target import Target
@@ -60,7 +59,7 @@ def views_of(ctx: Context, wires: Wires, target: Target, steering: Steering) -> 
         count = np.zeros(len(x), np.intp)
         for stop in walk:
             if picture:
-                line_up(ctx, stop, picture, steering)
+                stop.chain.line_up(picture, steering.effort.steps)
             moves = motion_at(download(stop.chain.mesh), places)
             clear = clear_points(stop.donor.proxy.packed, places + moves)
             sides = (bridges.nearness * clear[bridges.sides]).sum(axis=(0, 1))
